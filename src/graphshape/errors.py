@@ -1,0 +1,32 @@
+"""The one error that a user can remedy, and help in wording it."""
+
+from collections.abc import Collection, Iterable
+from itertools import islice
+from numbers import Integral
+from typing import Any
+
+
+class InputError(ValueError):
+    """Data or an option is wrong. The message names the place and the remedy."""
+
+
+def quoted(value: Any) -> str:
+    """A user's value for a message: quoted, short, with control characters spelled out."""
+    text = str(value)
+    return repr(text if len(text) <= 70 else text[:67] + "...")
+
+
+def listed(values: Collection[Any], most: int = 5) -> str:
+    """The first few of a user's values, and how many more there are."""
+    shown = ", ".join(quoted(value) for value in islice(values, most))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def check_choice(name: str, value: Any, choices: Iterable[Any]) -> None:
+    if value not in (allowed := list(choices)):
+        raise InputError(f"{name} must be one of {listed(allowed, 10)}, not {quoted(value)}.")
+
+
+def check_count(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of {least} or more, not {quoted(value)}.")

@@ -1,0 +1,6 @@
+"""The graph types: ids, transfers and attributes."""
+
+from graphshape.graph.graph import Graph
+from graphshape.graph.transfers import Transfers
+
+__all__ = ["Graph", "Transfers"]

@@ -1,0 +1,221 @@
+"""One network."""
+
+import hashlib
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from graphshape.errors import InputError, listed
+from graphshape.graph.columns import EdgeColumns, edge_columns
+from graphshape.graph.ids import Columns, Labels, as_index, id_column, locate_labels, number_ids
+from graphshape.graph.tables import NodeTable, node_columns, node_table, transfers_of
+from graphshape.graph.transfers import Transfers
+from graphshape.progress import note
+
+Features = np.ndarray | sparse.csr_array | pd.DataFrame
+
+
+class Graph:
+    """A network: node ids, the transfers between them, and optional attributes and labels.
+
+    Treat it as read-only; derived matrices are computed once.
+
+    Args:
+        adjacency: (n, n) SciPy sparse matrix or array whose values are weights. A stored zero
+            is an edge. Undirected, either triangle or both may be filled.
+        features: (n, f) array, sparse matrix or DataFrame. A DataFrame indexed by the ids is
+            matched by id, anything else by position.
+        ids: n distinct ids; 0..n-1 by default.
+        directed: whether an edge runs only from its row to its column.
+        labels: the known labels, by id.
+
+    >>> Graph(sparse.csr_array([[0, 2.5], [0, 0]]), ids=["ann", "bob"])
+    Graph(2 nodes, 1 transfers, directed, 0 features, 0 labels)
+    """
+
+    def __init__(
+        self,
+        adjacency: Any,
+        features: Any = None,
+        ids: Any = None,
+        directed: bool = True,
+        labels: Labels | None = None,
+    ) -> None:
+        if isinstance(adjacency, Transfers):
+            self.transfers, n_nodes = adjacency, len(ids)
+        else:
+            shape = np.shape(adjacency)
+            if len(shape) != 2 or shape[0] != shape[1]:
+                raise InputError(f"The adjacency matrix must be square, not of shape {shape}.")
+            self.transfers, n_nodes = Transfers.from_matrix(adjacency, directed), shape[0]
+        self.ids: pd.Index = pd.RangeIndex(n_nodes) if ids is None else as_index(ids)
+        if len(self.ids) != n_nodes:
+            raise InputError(f"There are {len(self.ids):,} ids for {n_nodes:,} nodes.")
+        if not self.ids.is_unique:
+            raise InputError(f"Ids must be distinct: {listed(self.ids[self.ids.duplicated()])}.")
+        self.directed = directed
+        self.features = _checked_features(features, self.ids)
+        self.labels: pd.Series | None = None
+        if labels is not None:
+            located = locate_labels(labels, self.ids)
+            self.labels = located.set_axis(self.ids[located.index])
+
+    @classmethod
+    def from_edges(
+        cls,
+        edges: pd.DataFrame,
+        nodes: pd.DataFrame | None = None,
+        *,
+        source: Columns | None = None,
+        target: Columns | None = None,
+        weight: str | None = None,
+        time: str | None = None,
+        edge_features: Columns | None = None,
+        id: Columns | None = None,
+        label: str | None = None,
+        features: Columns | None = None,
+        ignore: Columns | None = None,
+        directed: bool = True,
+    ) -> Self:
+        """Build a graph from a table of transfers and, optionally, a table of nodes.
+
+        Columns are found as by `read_graph`; values keep their types. A named index of `nodes`
+        counts as a column. Ids come out sorted.
+
+        >>> payments = pd.DataFrame({"From": ["b", "b"], "To": ["a", "a"], "Amount": [1, 2]})
+        >>> Graph.from_edges(payments).adjacency.toarray()
+        array([[0., 0.],
+               [3., 0.]])
+        """
+        table = None
+        if nodes is not None:
+            nodes = nodes if nodes.index.names == [None] else nodes.reset_index()
+            table = node_table(nodes, node_columns(nodes, id, label, features, ignore))
+        elif label is not None:
+            raise InputError("label names a column of the node table. Pass nodes too.")
+        columns = edge_columns(edges, source, target, weight, time, edge_features)
+        return cls.from_tables(edges, columns, table, directed)
+
+    @classmethod
+    def from_tables(
+        cls, edges: pd.DataFrame, columns: EdgeColumns, nodes: NodeTable | None, directed: bool
+    ) -> Self:
+        """As `from_edges`, once the columns' roles are settled."""
+        nodes = nodes or NodeTable(pd.DataFrame())
+        ends = id_column(edges, columns.source), id_column(edges, columns.target)
+        ids, (source, target, described) = number_ids(*ends, nodes.features.index)
+        if len(edges) and len(described):
+            check_overlap(ids, source, target, described)
+        transfers = transfers_of(edges, columns, source, target).in_standard_order(directed)
+        return cls(transfers, nodes.features.reindex(ids), ids, directed, nodes.labels)
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.ids)
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """The transfers as a table, with the user's ids."""
+        rows = self.transfers
+        table = pd.DataFrame(
+            {
+                "source": self.ids[rows.source],
+                "target": self.ids[rows.target],
+                "weight": rows.amount,
+            }
+        )
+        if rows.time is not None:
+            table["time"] = rows.time
+        return pd.concat([table, rows.features], axis=1)
+
+    @cached_property
+    def arcs(self) -> Transfers:
+        """The transfers with a direction: an undirected edge appears once each way."""
+        return self.transfers if self.directed else self.transfers.both_ways()
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """(n, n) summed sizes of the amounts from row to column. A zero amount is stored."""
+        return self.arcs.adjacency(self.n_nodes)
+
+    @cached_property
+    def symmetrised(self) -> sparse.csr_array:
+        """(W + W^T) / 2 without self-loops: the graph that topology sees."""
+        crossing = self.transfers.source != self.transfers.target
+        source, target = self.transfers.source[crossing], self.transfers.target[crossing]
+        amount = self.transfers.amount[crossing] * (0.5 if self.directed else 1.0)
+        ends = np.concatenate([target, source]), np.concatenate([source, target])
+        return Transfers(*ends, np.concatenate([amount, amount])).adjacency(self.n_nodes)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that a model may read: everything but the labels."""
+        digest = hashlib.sha256(repr((self.directed, self.n_nodes)).encode())
+        for part in (self.ids.to_frame(), *vars(self.transfers).values(), self.features):
+            for array in _as_arrays(part):
+                digest.update(repr(array.shape).encode())
+                digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def __repr__(self) -> str:
+        return (
+            f"Graph({self.n_nodes:,} nodes, {len(self.transfers):,} transfers, "
+            f"{'directed' if self.directed else 'undirected'}, "
+            f"{0 if self.features is None else self.features.shape[1]:,} features, "
+            f"{0 if self.labels is None else len(self.labels):,} labels)"
+        )
+
+
+def check_overlap(
+    ids: pd.Index, source: np.ndarray, target: np.ndarray, described: np.ndarray
+) -> None:
+    """Refuse a node table that is about other nodes than the edges are."""
+    linked = np.zeros(len(ids), dtype=bool)
+    linked[source] = linked[target] = True
+    isolated = ids[described[~linked[described]]]
+    if len(isolated) == len(described):
+        raise InputError(
+            f"None of the node table's ids ({listed(isolated, 3)}) occurs in the edges "
+            f"({listed(ids[linked], 3)}). Name the right column with --id, and check that both "
+            "tables spell ids alike."
+        )
+    if len(isolated):
+        note(f"Only in the node table, and so isolated: {listed(isolated, 3)}.")
+
+
+def _checked_features(features: Any, ids: pd.Index) -> Features | None:
+    if features is None:
+        return None
+    if isinstance(features, pd.Series):
+        features = features.to_frame()
+    if sparse.issparse(features):
+        features = sparse.csr_array(features, dtype=np.float64, copy=True)
+        features.sum_duplicates()
+        if not np.isfinite(features.data).all():
+            raise InputError("Sparse features must be finite. Use a DataFrame for gaps.")
+    elif not isinstance(features, pd.DataFrame):
+        features = np.array(features)
+        features = features[:, None] if features.ndim == 1 else features
+        if features.dtype.kind not in "biuf":
+            features = pd.DataFrame(features)
+    if features.ndim != 2 or features.shape[0] != len(ids):
+        raise InputError(f"Features of shape {features.shape} do not fit {len(ids):,} nodes.")
+    if isinstance(features, pd.DataFrame):
+        if not features.columns.is_unique:
+            raise InputError("The features' columns must have distinct names.")
+        index = features.index
+        by_id = not index.equals(pd.RangeIndex(len(ids))) and ids.isin(index).all()
+        features = (features.reindex(ids) if by_id else features.set_axis(ids)).infer_objects()
+    return features if features.shape[1] else None
+
+
+def _as_arrays(part: Any) -> list[np.ndarray]:
+    if isinstance(part, pd.DataFrame):
+        names = np.frombuffer(repr(part.columns.tolist()).encode(), dtype=np.uint8)
+        return [names, pd.util.hash_pandas_object(part, index=False).to_numpy()]
+    if sparse.issparse(part):
+        return [np.array(part.shape), part.indptr, part.indices, part.data]
+    return [np.empty(0) if part is None else part]

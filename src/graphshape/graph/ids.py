@@ -1,0 +1,92 @@
+"""Ids and labels as users give them, matched to positions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphshape.errors import InputError, listed, quoted
+
+Labels = Mapping[Any, Any] | pd.Series
+Columns = str | Sequence[str]
+
+
+def as_index(values: Any) -> pd.Index:
+    """An index of plain values: tuples stay tuples, and categories become their values."""
+    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
+        values = np.asarray(values)
+    if not isinstance(values, pd.Index | pd.Series | np.ndarray) or isinstance(
+        values, pd.MultiIndex
+    ):
+        values = list(values)
+    return pd.Index(values, tupleize_cols=False).rename(None)
+
+
+def sorted_unique(values: pd.Index) -> pd.Index:
+    distinct = values.unique()
+    try:
+        return distinct.sort_values()
+    except TypeError:  # numbers beside text
+        return as_index(sorted(distinct, key=lambda value: (type(value).__name__, str(value))))
+
+
+def number_ids(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
+    """The sorted ids of all the columns, and each column as positions among them."""
+    factored = [pd.factorize(as_index(column)) for column in columns]
+    filled = [distinct for _, distinct in factored if len(distinct)] or [factored[0][1]]
+    ids = sorted_unique(filled[0].append(filled[1:]))
+    return ids, [ids.get_indexer(distinct).astype(np.int32)[codes] for codes, distinct in factored]
+
+
+def known_labels(labels: Labels) -> pd.Series:
+    """Labels by id, without the unknown ones and with each id once."""
+    if isinstance(labels, Mapping):
+        labels = pd.Series(list(labels.values()), index=as_index(labels.keys()), dtype=object)
+    if not isinstance(labels, pd.Series):
+        raise InputError("Labels must be a mapping or a Series from id to label.")
+    known = labels.dropna().astype(object).infer_objects()
+    known.index = as_index(known.index)
+    first = known[~known.index.duplicated()]
+    clashes = known[known.to_numpy() != first.reindex(known.index).to_numpy()]
+    if len(clashes):
+        name = clashes.index[0]
+        raise InputError(
+            f"{quoted(name)} has conflicting labels, {quoted(first[name])} and "
+            f"{quoted(clashes.iloc[0])}. Keep one."
+        )
+    return first
+
+
+def locate_labels(labels: Labels, ids: pd.Index) -> pd.Series:
+    """Known labels by position among `ids`, in ascending position."""
+    known = known_labels(labels)
+    positions = ids.get_indexer(known.index)
+    if (positions < 0).any():
+        strangers = known.index[positions < 0]
+        raise InputError(
+            f"Labels were given for ids that are not in the graph: {listed(strangers)}. The "
+            f"graph's ids look like {ids[:1].tolist()}; ids read from a file are text."
+        )
+    return known.set_axis(positions).sort_index()
+
+
+def column_list(columns: Columns | None) -> list[Any]:
+    if columns is None:
+        return []
+    return list(columns) if isinstance(columns, list | tuple) else [columns]
+
+
+def id_column(table: pd.DataFrame, columns: Columns) -> pd.Series:
+    """The ids of a table's rows. Several columns join as `bank:account`."""
+    parts = table[column_list(columns)]
+    if (gaps := parts.isna().any(axis=1)).any():
+        raise InputError(f"Row {quoted(gaps.idxmax())} has no id in {listed(parts.columns)}.")
+    if parts.shape[1] == 1:
+        return parts.iloc[:, 0]
+    # Escaping keeps ("a:b", "c") apart from ("a", "b:c").
+    texts = [
+        part.astype(str).str.replace("\\", "\\\\").str.replace(":", "\\:")
+        for _, part in parts.items()
+    ]
+    return sum((":" + text for text in texts[1:]), texts[0])

@@ -1,0 +1,111 @@
+"""From tables of typed values to the parts of a graph."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from graphshape.errors import InputError, listed, quoted
+from graphshape.graph.columns import (
+    EdgeColumns,
+    feature_columns,
+    find_columns,
+    first_free,
+    named_columns,
+)
+from graphshape.graph.ids import Columns, as_index, id_column, known_labels
+from graphshape.graph.transfers import Transfers
+
+
+@dataclass(frozen=True)
+class NodeColumns:
+    id: list[Any]
+    label: Any
+    features: list[Any]
+    features_were_named: bool
+
+
+@dataclass(frozen=True)
+class NodeTable:
+    """Features and known labels, both indexed by id; each id occurs once."""
+
+    features: pd.DataFrame
+    labels: pd.Series | None = None
+
+
+def node_columns(
+    table: pd.DataFrame,
+    id: Columns | None = None,
+    label: str | None = None,
+    features: Columns | None = None,
+    ignore: Columns | None = None,
+    taken: Iterable[Any] = (),
+) -> NodeColumns:
+    labels = named_columns(table, label, "label")
+    if len(labels) > 1:
+        raise InputError(f"--label takes one column, not {listed(labels)}.")
+    taken = [*taken, *labels]
+    ids = find_columns(table, "id", id, taken) or first_free(table, "id", taken)
+    if labels and labels[0] in ids:
+        raise InputError(f"--id and --label both name {listed(labels)}. Name two columns.")
+    named = named_columns(table, features, "features")
+    if misused := [column for column in named if column in taken + ids]:
+        raise InputError(
+            f"{listed(misused)} holds ids or labels, so it cannot be a feature. "
+            "Remove it from --features."
+        )
+    left_out = taken + ids + named_columns(table, ignore, "ignore")
+    offered = table.columns if features is None else named
+    kept = [column for column in offered if column not in left_out]
+    return NodeColumns(ids, labels[0] if labels else None, kept, features is not None)
+
+
+def node_table(table: pd.DataFrame, columns: NodeColumns) -> NodeTable:
+    rows = table.set_axis(as_index(id_column(table, columns.id)))
+    labels = None if columns.label is None else known_labels(rows[columns.label])
+    features = rows[columns.features]
+    if not columns.features_were_named:
+        features = features[feature_columns(features[~features.index.duplicated()])]
+    if not features.index.is_unique:
+        by_id = features.groupby(level=0, sort=False)
+        clashes = by_id.nunique() > 1
+        if clashes.any(axis=None):
+            name, column = clashes.stack().idxmax()
+            raise InputError(
+                f"{quoted(name)} has several rows that differ in {quoted(column)}. "
+                "Keep one row, or leave the column out with --ignore."
+            )
+        features = by_id.first()
+    return NodeTable(features, labels)
+
+
+def transfers_of(
+    table: pd.DataFrame, columns: EdgeColumns, source: np.ndarray, target: np.ndarray
+) -> Transfers:
+    """The table's rows as transfers between the given positions."""
+    amount = np.ones(len(table)) if columns.weight is None else as_floats(table[columns.weight])
+    time = None if columns.time is None else as_floats(table[columns.time])
+    features = table[columns.features].reset_index(drop=True) if columns.features else None
+    return Transfers(source, target, amount, time, features)
+
+
+def as_floats(values: pd.Series) -> np.ndarray:
+    """Numbers as they are, dates as Unix seconds, gaps as NaN."""
+    if types.is_datetime64_any_dtype(values):
+        values = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")
+    if types.is_timedelta64_dtype(values):
+        values = values.dt.total_seconds()
+    try:
+        return values.to_numpy(dtype=np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"Column {quoted(values.name)} must hold numbers or datetimes: {error}."
+        ) from None
+
+
+def is_category(values: pd.Series) -> bool:
+    """Text, categories and booleans; the rest are quantities."""
+    return types.is_bool_dtype(values) or values.dtype.kind not in "iufmM"

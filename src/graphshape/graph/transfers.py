@@ -1,0 +1,92 @@
+"""The table of transfers, with nodes as positions, and the matrices derived from it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from graphshape.errors import InputError
+
+LARGEST_AMOUNT = 1e150  # squares of sums stay finite
+
+
+@dataclass(frozen=True)
+class Transfers:
+    """One entry per row of the edge table. `time` is in seconds or steps, NaN where unknown."""
+
+    source: np.ndarray
+    target: np.ndarray
+    amount: np.ndarray
+    time: np.ndarray | None = None
+    features: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        if not (np.abs(self.amount) <= LARGEST_AMOUNT).all():
+            raise InputError(
+                f"Edge weights must be numbers no larger than {LARGEST_AMOUNT:g}, "
+                "but one is missing, infinite or larger. Correct or remove that edge."
+            )
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @classmethod
+    def from_matrix(cls, matrix: Any, directed: bool) -> Self:
+        """A transfer per stored entry. Undirected, the two entries of a pair are one edge."""
+        entries = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+        entries.sum_duplicates()
+        rows = np.repeat(np.arange(entries.shape[0], dtype=np.int32), np.diff(entries.indptr))
+        transfers = cls(rows, entries.indices.astype(np.int32, copy=False), entries.data)
+        if directed:
+            return transfers
+        edges = transfers.smaller_end_first()
+        pair = edges.pair_keys()
+        order = np.lexsort((-np.abs(edges.amount), pair))
+        return edges.take(order[np.diff(pair[order], prepend=-1) != 0])
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(
+            self.source[rows],
+            self.target[rows],
+            self.amount[rows],
+            None if self.time is None else self.time[rows],
+            None if self.features is None else self.features.iloc[rows].reset_index(drop=True),
+        )
+
+    def between(self, source: np.ndarray, target: np.ndarray) -> Self:
+        """The same transfers with their ends renumbered."""
+        ends = source.astype(np.int32, copy=False), target.astype(np.int32, copy=False)
+        return type(self)(*ends, self.amount, self.time, self.features)
+
+    def smaller_end_first(self) -> Self:
+        ends = self.source, self.target
+        return self.between(np.minimum(*ends), np.maximum(*ends))
+
+    def pair_keys(self) -> np.ndarray:
+        return self.source.astype(np.int64) << 32 | self.target
+
+    def in_standard_order(self, directed: bool) -> Self:
+        """Sorted by content, so that not even rounding depends on the order of a file's rows."""
+        edges = self if directed else self.smaller_end_first()
+        keys = [edges.amount, edges.pair_keys()]
+        if edges.time is not None:
+            keys.insert(1, edges.time)
+        if edges.features is not None:
+            keys.insert(0, pd.util.hash_pandas_object(edges.features, index=False).to_numpy())
+        return edges.take(np.lexsort(keys))
+
+    def both_ways(self) -> Self:
+        """Undirected edges as a transfer each way; a self-loop stays one."""
+        crossing = np.flatnonzero(self.source != self.target)
+        doubled = self.take(np.concatenate([np.arange(len(self)), crossing]))
+        return doubled.between(
+            np.concatenate([self.source, self.target[crossing]]),
+            np.concatenate([self.target, self.source[crossing]]),
+        )
+
+    def adjacency(self, n_nodes: int) -> sparse.csr_array:
+        """Summed sizes of amounts. Built from coordinates, since sparse sums would drop zeros."""
+        entries = np.abs(self.amount), (self.source, self.target)
+        return sparse.csr_array(entries, shape=(n_nodes, n_nodes))

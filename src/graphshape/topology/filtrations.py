@@ -1,0 +1,72 @@
+"""When each node and edge of a neighbourhood enters."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graphshape.errors import InputError, check_choice
+from graphshape.graph import Graph
+from graphshape.graph.ids import Labels, locate_labels
+from graphshape.topology.attributes import AttributeMetric
+
+FILTRATIONS = ("degree", "global-degree", "attribute", "weight")
+BY_INNER_DEGREE, BY_NODE, BY_EDGE = range(3)
+
+
+class Filtration(NamedTuple):
+    """`levels` ranks the nodes, or the entries of `graph.symmetrised`, among sorted `values`.
+
+    By node, an edge enters with its later end. By edge, nodes enter at 0.
+    """
+
+    kind: int
+    levels: np.ndarray
+    values: np.ndarray
+
+
+def filtration_of(
+    graph: Graph,
+    filtration: Any,
+    metric: str | AttributeMetric = "auto",
+    labels: Labels | None = None,
+) -> Filtration:
+    if isinstance(filtration, Filtration):
+        return filtration
+    if not isinstance(filtration, str):
+        return _ranked(BY_NODE, _node_values(graph, filtration))
+    check_choice("filtration", filtration, FILTRATIONS)
+    matrix = graph.symmetrised
+    degrees = np.diff(matrix.indptr)
+    if filtration == "degree":
+        possible = np.arange(degrees.max(initial=0) + 1.0)
+        return Filtration(BY_INNER_DEGREE, np.empty(0, dtype=np.uint32), possible)
+    if filtration == "global-degree":
+        return _ranked(BY_NODE, degrees)
+    if filtration == "weight":
+        return by_edge(matrix.data)
+    if isinstance(metric, str):
+        known = None if labels is None else locate_labels(labels, graph.ids)
+        metric = AttributeMetric.fit(metric, graph.features, known)
+    return by_edge(metric.between(graph.features, *matrix.tocoo().coords))
+
+
+def by_edge(values: np.ndarray) -> Filtration:
+    """From a value of 0 or more per entry of `graph.symmetrised`."""
+    return _ranked(BY_EDGE, np.append(values, 0.0))
+
+
+def _ranked(kind: int, values: np.ndarray) -> Filtration:
+    distinct, levels = np.unique(values + 0.0, return_inverse=True)
+    return Filtration(kind, levels.astype(np.uint32), distinct)
+
+
+def _node_values(graph: Graph, given: Any) -> np.ndarray:
+    if isinstance(given, dict) or (
+        isinstance(given, pd.Series) and not given.index.equals(pd.RangeIndex(graph.n_nodes))
+    ):
+        given = pd.Series(given).reindex(graph.ids)
+    values = np.asarray(given, dtype=np.float64)
+    if values.shape != (graph.n_nodes,) or not np.isfinite(values).all():
+        raise InputError(f"A filtration needs a finite value for each of {graph.n_nodes:,} nodes.")
+    return values

@@ -1,0 +1,173 @@
+"""k-hop neighbourhoods and the edges inside them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from graphshape.compiled import inner_kernel, kernel
+from graphshape.errors import check_count
+from graphshape.graph import Graph
+from graphshape.parallel import map_chunks
+from graphshape.topology.ragged import offsets_of, with_room
+
+
+class Skeleton(NamedTuple):
+    """The symmetrised graph, with each node's neighbours listed by falling degree.
+
+    An edge belongs to its end of lower degree. A hub owns few edges, so the edges inside a
+    neighbourhood are found without reading any hub's list.
+    """
+
+    starts: np.ndarray  # (n + 1,) where each node's neighbours begin
+    owned_stops: np.ndarray  # (n,) where the neighbours end whose edge the node owns
+    neighbours: np.ndarray
+    entries: np.ndarray  # each edge's place in `graph.symmetrised.data`
+
+
+def skeleton_of(graph: Graph) -> Skeleton:
+    matrix = graph.symmetrised
+    starts = matrix.indptr.astype(np.uint32)
+    hubs_first = np.argsort(-np.diff(matrix.indptr), kind="stable")
+    return Skeleton(starts, *_list_in_order(starts, matrix.indices.astype(np.uint32), hubs_first))
+
+
+def reach(graph: Graph, hops: int, max_size: int | None) -> tuple[int, int]:
+    """Checked limits on a neighbourhood's radius and size, as kernels take them."""
+    check_count("hops", hops, 0)
+    if max_size is not None:
+        check_count("max_size", max_size, 1)
+    return int(min(hops, graph.n_nodes)), int(min(max_size or graph.n_nodes, graph.n_nodes))
+
+
+def neighbourhoods(
+    graph: Graph, hops: int = 2, *, max_size: int | None = None, n_jobs: int | None = None
+) -> sparse.csr_array:
+    """(n, n) sparse and boolean: row u marks u and the nodes within `hops` of it.
+
+    Direction is ignored. With `max_size`, the breadth-first search, which visits neighbours of
+    high degree first, stops at that many nodes.
+
+    >>> path = Graph(sparse.eye_array(4, k=1))
+    >>> neighbourhoods(path, hops=2)[[0]].indices.tolist()
+    [0, 1, 2]
+    """
+    skeleton, limits = skeleton_of(graph), reach(graph, hops, max_size)
+    chunks = map_chunks(
+        lambda start, stop: _list_members(skeleton, start, stop, *limits), graph.n_nodes, n_jobs
+    )
+    sizes, members = map(np.concatenate, zip(*chunks, strict=True))
+    marks = np.ones(len(members), dtype=bool), members.view(np.int32), offsets_of(sizes)
+    matrix = sparse.csr_array(marks, shape=(graph.n_nodes, graph.n_nodes))
+    matrix.sort_indices()
+    return matrix
+
+
+@kernel
+def _list_in_order(
+    starts: np.ndarray, indices: np.ndarray, order: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    filled = starts.copy()
+    owned_stops = np.empty(len(order), dtype=np.uint32)
+    neighbours = np.empty(len(indices), dtype=np.uint32)
+    entries = np.empty(len(indices), dtype=np.uint32)
+    for node in order:
+        owned_stops[node] = filled[node]
+        for entry in range(starts[node], starts[node + 1]):
+            other = indices[entry]
+            neighbours[filled[other]] = node
+            entries[filled[other]] = entry
+            filled[other] += 1
+    return owned_stops, neighbours, entries
+
+
+@inner_kernel
+def gather(
+    skeleton: Skeleton,
+    centre: int,
+    hops: int,
+    max_size: int,
+    members: np.ndarray,
+    places: np.ndarray,
+) -> int:
+    """Fill `members` breadth-first and return their number.
+
+    `places` must be all zero. It comes back with each member's place, counted from 1.
+    """
+    members[0] = centre
+    places[centre] = 1
+    size, visited = 1, 0
+    for _ in range(hops):
+        frontier_end = size
+        for at in range(visited, frontier_end):
+            node = members[at]
+            for entry in range(skeleton.starts[node], skeleton.starts[node + 1]):
+                if size == max_size:
+                    return size
+                other = skeleton.neighbours[entry]
+                if places[other] == 0:
+                    members[size] = other
+                    size += 1
+                    places[other] = size
+        if size == frontier_end:
+            break
+        visited = frontier_end
+    return size
+
+
+@inner_kernel
+def release(members: np.ndarray, size: int, places: np.ndarray) -> None:
+    for at in range(size):
+        places[members[at]] = 0
+
+
+@inner_kernel
+def inner_edges(
+    skeleton: Skeleton, members: np.ndarray, size: int, places: np.ndarray, edges: np.ndarray
+) -> int:
+    """Fill rows of `edges` with both ends' places, from 0, and the edge's entry; count them."""
+    count = 0
+    for at in range(size):
+        node = members[at]
+        for entry in range(skeleton.starts[node], skeleton.owned_stops[node]):
+            place = places[skeleton.neighbours[entry]]
+            # Written first and kept or not afterwards: a branch here would be unpredictable.
+            edges[count, 0] = at
+            edges[count, 1] = place - 1
+            edges[count, 2] = skeleton.entries[entry]
+            count += place != 0
+    return count
+
+
+@kernel
+def _list_members(
+    skeleton: Skeleton, start: int, stop: int, hops: int, max_size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    members = np.empty(max_size, dtype=np.uint32)
+    places = np.zeros(len(skeleton.owned_stops), dtype=np.uint32)
+    sizes = np.empty(stop - start, dtype=np.int64)
+    listing, used = np.empty(1024, dtype=np.uint32), 0
+    for centre in range(start, stop):
+        size = gather(skeleton, centre, hops, max_size, members, places)
+        listing = with_room(listing, used, size)
+        for at in range(size):
+            listing[used + at] = members[at]
+        used += size
+        sizes[centre - start] = size
+        release(members, size, places)
+    return sizes, listing[:used]
+
+
+@kernel
+def measure(skeleton: Skeleton, centres: np.ndarray, hops: int, max_size: int) -> np.ndarray:
+    """For each centre, its neighbourhood's nodes and the edges read to cut it out."""
+    members = np.empty(max_size, dtype=np.uint32)
+    places = np.zeros(len(skeleton.owned_stops), dtype=np.uint32)
+    counts = np.zeros((len(centres), 2), dtype=np.int64)
+    for row in range(len(centres)):
+        size = gather(skeleton, centres[row], hops, max_size, members, places)
+        counts[row, 0] = size
+        for at in range(size):
+            counts[row, 1] += skeleton.owned_stops[members[at]] - skeleton.starts[members[at]]
+        release(members, size, places)
+    return counts
