@@ -30,7 +30,9 @@ def run_command(*arguments):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit("The command failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return time.perf_counter() - start, usage.ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    ) / 1e9
 
 
 def spread(fractions):

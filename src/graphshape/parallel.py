@@ -1,5 +1,7 @@
 """The chunked parallel map that all kernels run through."""
 
+import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -37,5 +39,33 @@ def map_chunks(
     stops = [min(start + size, count) for start in starts]
     if threads == 1 or len(starts) == 1:
         return list(map(work, starts, stops))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, starts, stops))
+    results: dict[int, Result] = {}
+    pending = deque(enumerate(zip(starts, stops, strict=True)))
+
+    def drain() -> None:
+        try:
+            while chunk := _take(pending):
+                results[chunk[0]] = work(*chunk[1])
+        finally:
+            pending.clear()  # after an error or Ctrl-C, no thread starts another chunk
+
+    # The caller works too, so a job of a millisecond does not wait for threads to wake.
+    helpers = [_pool(threads - 1, os.getpid()).submit(drain) for _ in range(threads - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[number] for number in range(len(starts))]
+
+
+def _take(pending: deque[Result]) -> Result | None:
+    try:
+        return pending.popleft()
+    except IndexError:
+        return None
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One pool per process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="graphshape")

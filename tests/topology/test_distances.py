@@ -17,7 +17,9 @@ def test_distances_equal_pot(seed, order):
     expected = np.array([[pot_distance(a, b, order) for b in diagrams] for a in diagrams])
     assert_allclose(topology.pairwise(diagrams, order), expected, atol=1e-9)
     assert_allclose([topology.wasserstein(diagrams[0], b, order) for b in diagrams], expected[0])
-    assert_allclose(topology.paired(diagrams, [1, 5, 2], [2, 3, 1], order), expected[[1, 5, 2], [2, 3, 1]])
+    assert_allclose(
+        topology.paired(diagrams, [1, 5, 2], [2, 3, 1], order), expected[[1, 5, 2], [2, 3, 1]]
+    )
 
 
 @pytest.mark.parametrize("order", [1, 2])
@@ -25,7 +27,9 @@ def test_high_multiplicities_equal_pot(order):
     random = np.random.default_rng(0)
     for equal_births in (0, 1):
         a, b = (
-            np.repeat((random.random((6, 2)) * [equal_births, 1]).cumsum(1), random.integers(1, 60, 6), 0)
+            np.repeat(
+                (random.random((6, 2)) * [equal_births, 1]).cumsum(1), random.integers(1, 60, 6), 0
+            )
             for _ in range(2)
         )
         assert topology.wasserstein(a, b, order) == pytest.approx(pot_distance(a, b, order))
@@ -42,7 +46,10 @@ def test_distances_by_hand():
 
 def test_high_orders_neither_overflow_nor_lose_small_costs():
     assert topology.wasserstein([(0, 2e30)], [], 40) == pytest.approx(1e30)
-    a, b = np.array([(0, 1000), (1, 1002), (3, 1000)]), np.array([(3, 1000.5), (0, 1000), (1, 1002)])
+    a, b = (
+        np.array([(0, 1000), (1, 1002), (3, 1000)]),
+        np.array([(3, 1000.5), (0, 1000), (1, 1002)]),
+    )
     assert topology.wasserstein(a, b, 12) == pytest.approx(0.5)
 
 

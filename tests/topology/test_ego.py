@@ -42,7 +42,9 @@ def test_structural_filtrations_equal_gudhi(seed, dimension):
 def test_attribute_filtration_equals_gudhi_with_scipy_metrics(seed, metric):
     size = random_graph(seed).n_nodes
     rows = np.random.default_rng(seed).integers(0, 3, (size, 4))
-    graph = random_graph(seed, features=[rows, sparse.csr_array(rows), pd.DataFrame(rows)][seed % 3])
+    graph = random_graph(
+        seed, features=[rows, sparse.csr_array(rows), pd.DataFrame(rows)][seed % 3]
+    )
     square = distance.cdist(*[rows > 0 if metric == "jaccard" else rows] * 2, metric)
     for dimension in (0, 1):
         assert_equals_gudhi(
@@ -57,7 +59,9 @@ def test_many_holes_and_over_256_levels_equal_gudhi(density):
         network[u][v]["weight"] = weight
     for dimension in (0, 1):
         found = topology.ego_diagrams(from_networkx(network), 90, "weight", dimension)[0]
-        expected = gudhi_diagram(network, lambda _: 0, lambda *e: network.edges[e]["weight"], dimension)
+        expected = gudhi_diagram(
+            network, lambda _: 0, lambda *e: network.edges[e]["weight"], dimension
+        )
         assert len(found) > 10
         assert_allclose(ordered(found), ordered(expected))
 
@@ -107,7 +111,9 @@ def test_neighbourhoods_equal_networkx_and_caps_keep_the_nearest(seed):
         members = np.flatnonzero(capped[centre]).tolist()
         assert sorted(hops[node] for node in members) == sorted(hops.values())[:6]
         ball = network.subgraph(members)
-        assert_array_equal(ordered(diagrams[centre]), ordered(gudhi_diagram(ball, ball.degree, None, 0)))
+        assert_array_equal(
+            ordered(diagrams[centre]), ordered(gudhi_diagram(ball, ball.degree, None, 0))
+        )
 
 
 def test_hvdm_by_hand():

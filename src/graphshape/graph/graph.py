@@ -144,11 +144,12 @@ class Graph:
     @cached_property
     def symmetrised(self) -> sparse.csr_array:
         """(W + W^T) / 2 without self-loops: the graph that topology sees."""
-        crossing = self.transfers.source != self.transfers.target
-        source, target = self.transfers.source[crossing], self.transfers.target[crossing]
-        amount = self.transfers.amount[crossing] * (0.5 if self.directed else 1.0)
-        ends = np.concatenate([target, source]), np.concatenate([source, target])
-        return Transfers(*ends, np.concatenate([amount, amount])).adjacency(self.n_nodes)
+        from graphshape.graph.symmetrise import symmetrise  # loads numba
+
+        edges = self.transfers
+        weight = np.abs(edges.amount) * (0.5 if self.directed else 1.0)
+        parts = symmetrise(edges.source, edges.target, weight, self.n_nodes)
+        return sparse.csr_array(parts, shape=(self.n_nodes, self.n_nodes))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -47,7 +47,9 @@ def paired(
 
     def fill(start: int, stop: int) -> None:
         part = slice(start, stop)
-        _fill_pairs(stored.offsets, stored.points, pairs[part], order, workspace(stored), found[part])
+        _fill_pairs(
+            stored.offsets, stored.points, pairs[part], order, workspace(stored), found[part]
+        )
 
     map_chunks(fill, len(pairs), n_jobs, largest=16_384)
     return found[repeats]

@@ -4,25 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel
 from graphshape.errors import check_count
 from graphshape.graph import Graph
 from graphshape.graph.ids import Labels
 from graphshape.parallel import map_chunks
 from graphshape.topology.attributes import AttributeMetric
 from graphshape.topology.diagrams import Diagrams
-from graphshape.topology.filtrations import BY_EDGE, BY_NODE, Filtration, filtration_of
+from graphshape.topology.filtrations import Filtration, filtration_of
 from graphshape.topology.higher import diagrams_through_gudhi
 from graphshape.topology.neighbourhoods import (
     Skeleton,
-    gather,
-    inner_edges,
     reach,
-    release,
     skeleton_of,
 )
-from graphshape.topology.persistence import LOW, components, holes, sort_half
-from graphshape.topology.ragged import group_equal_rows, with_room
+from graphshape.topology.persistence import diagram_rows
+from graphshape.topology.ragged import group_equal_rows
 
 
 def ego_diagrams(
@@ -81,7 +77,9 @@ def diagrams_at(
 ) -> Diagrams:
     """The diagrams of the chosen nodes alone, in dimension 0 or 1."""
     chunks = map_chunks(
-        lambda start, stop: _points(skeleton, centres[start:stop], hops, max_size, filtration, int(dimension)),
+        lambda start, stop: diagram_rows(
+            skeleton, centres[start:stop], hops, max_size, filtration, int(dimension)
+        ),
         len(centres),
         n_jobs,
         largest=max(256, len(centres) // 512),
@@ -98,91 +96,3 @@ def _twins(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
     nodes = np.flatnonzero(isolated)
     words = np.insert(matrix.indices.astype(np.int64), matrix.indptr[nodes], -1 - nodes)
     return group_equal_rows(matrix.indptr + np.append(0, np.cumsum(isolated)), words)
-
-
-@inner_kernel
-def _assign_levels(
-    filtration: Filtration,
-    members: np.ndarray,
-    size: int,
-    edges: np.ndarray,
-    order: np.ndarray,
-    degrees: np.ndarray,
-    births: np.ndarray,
-) -> int:
-    """Fill in the degrees, the nodes' levels and the edges' keys; return the highest level."""
-    for node in range(size):
-        degrees[node] = 0
-    for row in range(len(order)):
-        degrees[edges[row, 0]] += 1
-        degrees[edges[row, 1]] += 1
-    top = 0
-    for node in range(size):
-        if filtration.kind == BY_NODE:
-            births[node] = filtration.levels[members[node]]
-        else:
-            births[node] = 0 if filtration.kind == BY_EDGE else degrees[node]
-        top = max(top, births[node])
-    for row in range(len(order)):
-        if filtration.kind == BY_EDGE:
-            level = np.int64(filtration.levels[edges[row, 2]])
-        else:
-            level = np.int64(max(births[edges[row, 0]], births[edges[row, 1]]))
-        order[row] = level << 32 | row
-        top = max(top, int(level))
-    return top
-
-
-@inner_kernel
-def _write_points(
-    points: np.ndarray, count: int, never: int, values: np.ndarray, rows: np.ndarray, used: int
-) -> int:
-    """Append sorted points as birth, death and multiplicity; return the new end of `rows`."""
-    for at in range(count):
-        if at > 0 and points[at] == points[at - 1]:
-            rows[used - 1] += 1
-            continue
-        death = points[at] >> 32
-        rows[used] = values[points[at] & LOW]
-        rows[used + 1] = np.inf if death == never else values[death]
-        rows[used + 2] = 1
-        used += 3
-    return used
-
-
-@kernel
-def _points(
-    skeleton: Skeleton,
-    centres: np.ndarray,
-    hops: int,
-    max_size: int,
-    filtration: Filtration,
-    dimension: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    most_edges = min(len(skeleton.neighbours), max_size * max_size) // 2 + 1
-    places = np.zeros(len(skeleton.owned_stops), dtype=np.uint32)
-    members = np.empty(max_size, dtype=np.uint32)
-    degrees, births, parents = np.empty_like(members), np.empty_like(members), np.empty_like(members)
-    edges = np.empty((most_edges, 3), dtype=np.uint32)
-    keys = np.empty(most_edges, dtype=np.int64)
-    points, spare = np.empty_like(keys), np.empty_like(keys)
-    bins = np.empty(257, dtype=np.int64)
-    lengths = np.empty(len(centres), dtype=np.int64)
-    rows, used = np.empty(4096, dtype=np.float64), 0
-    for at in range(len(centres)):
-        size = gather(skeleton, centres[at], hops, max_size, members, places)
-        order = keys[: inner_edges(skeleton, members, size, places, edges)]
-        release(members, size, places)
-        never = _assign_levels(filtration, members, size, edges, order, degrees, births) + 1
-        sort_half(order, len(order), 32, never, spare, bins)
-        if dimension == 0:
-            count = components(births, size, edges, order, never, parents, points)
-        else:
-            count = holes(degrees, size, edges, order, never, parents, points)
-        sort_half(points, count, 0, never, spare, bins)
-        sort_half(points, count, 32, never, spare, bins)
-        rows = with_room(rows, used, 3 * count)
-        stop = _write_points(points, count, never, filtration.values, rows, used)
-        lengths[at] = (stop - used) // 3
-        used = stop
-    return lengths, rows[:used]

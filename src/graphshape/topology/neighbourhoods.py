@@ -22,7 +22,15 @@ class Skeleton(NamedTuple):
     starts: np.ndarray  # (n + 1,) where each node's neighbours begin
     owned_stops: np.ndarray  # (n,) where the neighbours end whose edge the node owns
     neighbours: np.ndarray
-    entries: np.ndarray  # each edge's place in `graph.symmetrised.data`
+    positions: np.ndarray  # each edge's place in `graph.symmetrised.data`
+
+
+class Edges(NamedTuple):
+    """A neighbourhood's edges: both ends' places among the members, and the skeleton's entry."""
+
+    owners: np.ndarray
+    others: np.ndarray
+    entries: np.ndarray
 
 
 def skeleton_of(graph: Graph) -> Skeleton:
@@ -96,23 +104,23 @@ def gather(
     """
     members[0] = centre
     places[centre] = 1
-    size, visited = 1, 0
+    size, visited = np.uint32(1), 0
     for _ in range(hops):
-        frontier_end = size
+        frontier_end = int(size)
         for at in range(visited, frontier_end):
             node = members[at]
             for entry in range(skeleton.starts[node], skeleton.starts[node + 1]):
                 if size == max_size:
-                    return size
+                    return max_size
                 other = skeleton.neighbours[entry]
-                if places[other] == 0:
-                    members[size] = other
-                    size += 1
-                    places[other] = size
+                place = places[other]
+                members[size] = other
+                size = np.uint32(size + (place == 0))
+                places[other] = place | size * (place == 0)
         if size == frontier_end:
             break
         visited = frontier_end
-    return size
+    return int(np.int64(size))
 
 
 @inner_kernel
@@ -123,20 +131,18 @@ def release(members: np.ndarray, size: int, places: np.ndarray) -> None:
 
 @inner_kernel
 def inner_edges(
-    skeleton: Skeleton, members: np.ndarray, size: int, places: np.ndarray, edges: np.ndarray
+    skeleton: Skeleton, members: np.ndarray, size: int, places: np.ndarray, edges: Edges
 ) -> int:
-    """Fill rows of `edges` with both ends' places, from 0, and the edge's entry; count them."""
-    count = 0
-    for at in range(size):
+    """Fill `edges` with those between members, and return their number."""
+    count = np.uint64(0)
+    for at in range(np.uint64(size)):
         node = members[at]
         for entry in range(skeleton.starts[node], skeleton.owned_stops[node]):
             place = places[skeleton.neighbours[entry]]
             # Written first and kept or not afterwards: a branch here would be unpredictable.
-            edges[count, 0] = at
-            edges[count, 1] = place - 1
-            edges[count, 2] = skeleton.entries[entry]
-            count += place != 0
-    return count
+            edges.owners[count], edges.others[count], edges.entries[count] = at, place - 1, entry
+            count += np.uint64(place != 0)
+    return int(np.int64(count))
 
 
 @kernel

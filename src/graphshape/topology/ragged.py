@@ -32,9 +32,9 @@ def group_equal_rows(offsets: np.ndarray, words: np.ndarray) -> tuple[np.ndarray
     for row in range(n_rows):
         digest = 0
         for at in range(offsets[row], offsets[row + 1]):
-            digest = (digest + words[at] + (words[at] >> 32) + 1) * MIXER
-            digest ^= digest >> 29
-        place = digest & mask
+            mixed = (words[at] + (words[at] >> 32) + ((at - offsets[row]) << 20)) * MIXER
+            digest += (mixed ^ mixed >> 29) * MIXER
+        place = digest >> 32 & mask
         while table[place] and not _rows_equal(offsets, words, row, firsts[table[place] - 1]):
             place = (place + 1) & mask
         if table[place] == 0:

@@ -1,0 +1,50 @@
+"""Persistence in dimension 0: where two components meet, the younger dies.
+
+Filtration values are ranks here, called levels. Two 32-bit numbers share one integer so that
+they sort together: an edge's key is `level << 32 | row`, and a point is `death << 32 | birth`.
+"""
+
+import numpy as np
+
+from graphshape.compiled import inner_kernel
+from graphshape.topology.neighbourhoods import Edges
+
+LOW = 0xFFFFFFFF
+
+
+@inner_kernel
+def root(parents: np.ndarray, node: int) -> int:
+    top = parents[parents[node]]  # two steps nearly always suffice, and cost no branch
+    while parents[top] != top:
+        parents[top] = parents[parents[top]]
+        top = parents[top]
+    return top
+
+
+@inner_kernel
+def components(
+    births: np.ndarray,
+    edges: Edges,
+    order: np.ndarray,
+    never: int,
+    parents: np.ndarray,
+    points: np.ndarray,
+) -> int:
+    """Fill `points` for a connected graph, in order of death, and count them."""
+    size = len(births)
+    for node in range(size):
+        parents[node] = node
+    count, merges = np.uint64(0), 0
+    for key in order:
+        first = root(parents, edges.owners[np.uint32(key)])
+        second = root(parents, edges.others[np.uint32(key)])
+        younger = max(births[first], births[second])
+        births[second] = min(births[first], births[second])
+        parents[first] = second
+        points[count] = key & ~LOW | younger
+        count += np.uint64((first != second) & (younger < key >> 32))
+        merges += first != second
+        if merges == size - 1:
+            break
+    points[count] = never << 32 | births[root(parents, 0)]
+    return int(np.int64(count)) + 1
