@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from itertools import islice
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -30,3 +30,9 @@ def check_choice(name: str, value: Any, choices: Iterable[Any]) -> None:
 def check_count(name: str, value: Any, least: int) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of {least} or more, not {quoted(value)}.")
+
+
+def check_between(name: str, value: Any, low: float, high: float = float("inf")) -> None:
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        span = f"of {low} or more" if high == float("inf") else f"from {low} to {high}"
+        raise InputError(f"{name} must be a number {span}, not {quoted(value)}.")

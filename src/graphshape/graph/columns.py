@@ -12,9 +12,18 @@ from graphshape.errors import InputError, listed, quoted
 from graphshape.graph.ids import Columns, column_list
 from graphshape.progress import note
 
-_SENDERS = ("source", "from", "src", "sender", "payer", "origin", "originator")
-_RECEIVERS = ("target", "to", "dst", "dest", "receiver", "recipient", "payee", "destination")
-_RECEIVERS += ("beneficiary",)
+_SENDERS = ["source", "from", "src", "sender", "payer", "origin", "originator"]
+_RECEIVERS = [
+    "target",
+    "to",
+    "dst",
+    "dest",
+    "receiver",
+    "recipient",
+    "payee",
+    "destination",
+    "beneficiary",
+]
 _SUFFIXES = ("", "id", "node", "nodeid", "account", "accountid", "address", "bus")
 
 # In order of preference, as `plain_name` spells them.

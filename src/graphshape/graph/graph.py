@@ -2,7 +2,7 @@
 
 import hashlib
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from graphshape.graph.tables import NodeTable, node_columns, node_table, transfe
 from graphshape.graph.transfers import Transfers
 from graphshape.progress import note
 
-Features = np.ndarray | sparse.csr_array | pd.DataFrame
+Features: TypeAlias = np.ndarray | sparse.csr_array | pd.DataFrame
 
 
 class Graph:

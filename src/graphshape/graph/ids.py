@@ -1,14 +1,14 @@
 """Ids and labels as users give them, matched to positions."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from graphshape.errors import InputError, listed, quoted
 
-Labels = Mapping[Any, Any] | pd.Series
+Labels: TypeAlias = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]
 
 

@@ -104,9 +104,12 @@ def holes(
                 break
             if used + n_open >= len(terms):
                 return OUT_OF_ROOM
+            first, second = np.int64(added.via[link]), np.int64(added.pair_edges[place])
+            if _is_empty(spans, first) & _is_empty(spans, second) & _is_empty(spans, edge):
+                continue
             # Around the triangle. An edge's winding runs from its smaller end to its larger.
-            _add(windings, np.int64(added.via[link]), 1 if near < apex else PRIME - 1)
-            _add(windings, np.int64(added.pair_edges[place]), 1 if apex < far else PRIME - 1)
+            _add(windings, first, 1 if near < apex else PRIME - 1)
+            _add(windings, second, 1 if apex < far else PRIME - 1)
             _add(windings, edge, 1 if far < near else PRIME - 1)
             stop = _write_sum(windings, used)
             if stop > used and triangles == 1:
@@ -179,13 +182,24 @@ def _link(added: Complex, mask: int, first: int, second: int, edge: int) -> None
 
 
 @inner_kernel
+def _is_empty(spans: np.ndarray, edge: int) -> bool:
+    return spans[edge, 0] == spans[edge, 1]
+
+
+@inner_kernel
 def _add(windings: Windings, edge: int, factor: int) -> None:
-    """Add a multiple of an edge's winding to the sum."""
-    for at in range(windings.spans[edge, 0], windings.spans[edge, 1]):
+    """Add a multiple of an edge's winding to the sum, and forget a winding that has vanished."""
+    spans, vanished = windings.spans, True
+    for at in range(spans[edge, 0], spans[edge, 1]):
         hole, coefficient = windings.terms[at] >> 4, windings.terms[at] & 15
+        if _is_empty(spans, hole):
+            continue
+        vanished = False
         if windings.sums[hole] == 0:
             _push(windings.heap, hole)
         windings.sums[hole] = (windings.sums[hole] + coefficient * factor) % PRIME + PRIME
+    if vanished:
+        spans[edge, 1] = spans[edge, 0]
 
 
 @inner_kernel

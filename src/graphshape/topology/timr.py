@@ -138,7 +138,7 @@ def timr(
     edges = graph.symmetrised.tocoo()
     distances, far = np.zeros(edges.nnz), np.zeros(edges.nnz, dtype=bool)
     if drop is not None:
-        distances = paired(diagrams, *edges.coords, order, n_jobs=n_jobs)
+        distances = paired(diagrams, edges.row, edges.col, order, n_jobs=n_jobs)
         far = _is_far(distances, drop)
     dropped = _only(sparse.coo_array((distances, edges.coords), shape=edges.shape), far)
     return TIMR(diagrams, add, drop, order, close, _only(edges, ~far), dropped)

@@ -1,0 +1,103 @@
+"""Progress and errors on standard error, summaries on standard output."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import typer
+from rich.console import Console
+from rich.status import Status
+from rich.table import Table
+from rich.text import Text
+
+from graphshape.errors import InputError
+from graphshape.progress import logger
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from graphshape.workflow.results import Result
+
+MOST_CLASSES_SHOWN = 12
+
+
+def _plain(value: Any) -> Text:
+    """Users' text is neither markup nor a command to the terminal."""
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], str(value)))
+
+
+def say(message: str, stderr: bool = False) -> None:
+    Console(stderr=stderr).print(_plain(message), soft_wrap=True)
+
+
+class _Progress(logging.Handler):
+    """Notes stay. On a terminal, a step replaces the one before; elsewhere each prints once."""
+
+    def __init__(self, status: Status) -> None:
+        super().__init__()
+        self.status, self.seen = status, set[str]()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message, console = record.getMessage(), self.status.console
+        if record.levelno == logging.DEBUG and console.is_terminal:
+            self.status.update(_plain(message))
+        elif message not in self.seen:
+            console.print(_plain(message), soft_wrap=True)
+        self.seen.add(message)
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """Show progress, and turn bad input into one message and status 2."""
+    status, level = Console(stderr=True).status("Starting"), logger.level
+    handler = _Progress(status)
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    try:
+        with status:
+            yield
+    except InputError as error:
+        say(f"Error: {error}", stderr=True)
+        raise typer.Exit(2) from None
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def _print_table(header: list[Any], rows: list[list[Any]]) -> None:
+    table = Table(box=None)
+    for place, name in enumerate(header):
+        table.add_column(_plain(name), justify="right" if place else "left")
+    for name, *counts in rows:
+        table.add_row(_plain(name), *(f"{count:,}" for count in counts))
+    Console().print(table)
+
+
+def print_summary(result: "Result") -> None:
+    metrics = result.metrics
+    estimate, given, job = metrics["estimate"], metrics["given"], metrics["job"]
+    low, high = estimate["interval"]
+    known, majority = sum(given.values()), metrics["baselines"]["majority"]["accuracy"]
+    say("")
+    say(f"Labelled {metrics['rows']:,} {job}, learning from {known:,} known labels.")
+    shown = sorted(given, key=given.get, reverse=True)[:MOST_CLASSES_SHOWN]
+    rows = [[name, given[name], metrics["predicted"][name]] for name in shown]
+    _print_table(["class", "given", "predicted among the rest"], rows)
+    say(
+        f"Estimated accuracy: {estimate['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}); "
+        f"always naming the commonest class scores {majority:.1%}."
+    )
+    say(f"That holds for {job} like the labelled ones, and may not for the rest.")
+    say(f"Results are in {result.folder}.")
+
+
+def print_beside_truth(result: "Result", truth: "pd.Series") -> None:
+    predicted = result.predictions.set_index("id")["predicted"][truth.index]
+    classes = result.metrics["classes"]
+    say("")
+    say(f"The data is generated, so the {len(truth):,} hidden labels can be checked:")
+    rows = [[true, *((predicted[truth == true] == c).sum() for c in classes)] for true in classes]
+    _print_table(["truth \\ predicted", *classes], rows)
+    say(f"True accuracy: {(predicted == truth).mean():.1%}.")

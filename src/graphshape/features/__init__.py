@@ -1,0 +1,1 @@
+"""Tables of named columns that describe nodes, and their encoding as numbers."""

@@ -1,0 +1,141 @@
+"""Columns of any type as numbers near unit scale. Labels play no part."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from graphshape.errors import InputError, listed
+from graphshape.graph.graph import Features
+from graphshape.graph.tables import as_floats, is_category
+
+MOST_CATEGORIES = 64
+HEAVY_TAIL = 8  # the ratio of large to typical values from which a column is taken in logarithms
+CLIP = 8
+FEWEST_WORDS = 100  # a table this wide, and this empty, is treated as counts of words
+MOST_FILLED = 0.4
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Standardisation, after a signed logarithm with unit `knee` if the tail is heavy."""
+
+    knee: float | None
+    centre: float
+    spread: float
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> Self:
+        values = values[np.isfinite(values)]
+        sizes = np.abs(values[values != 0])
+        if not len(sizes):
+            return cls(None, 0.0, 0.0)
+        low, typical, high = np.quantile(sizes, [0.1, 0.5, 0.999])
+        knee = float(max(low, 1e-9 * typical)) if high > HEAVY_TAIL * typical else None
+        bent = values if knee is None else np.arcsinh(values / knee)
+        varies = np.ptp(bent) > 1e-12 * np.abs(bent).max()
+        return cls(knee, float(bent.mean()), float(bent.std()) if varies else 0.0)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """A gap becomes the mean, 0; so does all of a column that was constant."""
+        if self.spread == 0:
+            return np.zeros(values.shape, dtype=np.float32)
+        bent = values if self.knee is None else np.arcsinh(values / self.knee)
+        scaled = np.clip((bent - self.centre) / self.spread, -CLIP, CLIP)
+        return np.nan_to_num(scaled.astype(np.float32), copy=False)
+
+
+@dataclass(frozen=True)
+class TableEncoder:
+    """Quantities scaled, with a flag for gaps; one column for each category that recurs."""
+
+    scales: dict[Any, Scale]
+    with_gaps: list[Any]
+    categories: dict[Any, list[str]]
+
+    @classmethod
+    def fit(cls, features: Features) -> Self:
+        encoder = cls({}, [], {})
+        for name, values in _as_table(features).items():
+            if is_category(values):
+                counts = values.dropna().astype(str).value_counts().sort_index()
+                if common := counts[counts > 1].nlargest(MOST_CATEGORIES).index.tolist():
+                    encoder.categories[name] = common
+                continue
+            numbers = as_floats(values)
+            if (scale := Scale.fit(numbers)).spread:
+                encoder.scales[name] = scale
+            if np.isnan(numbers).any():
+                encoder.with_gaps.append(name)
+        return encoder
+
+    @property
+    def width(self) -> int:
+        return len(self.scales) + len(self.with_gaps) + sum(map(len, self.categories.values()))
+
+    def __call__(self, features: Features) -> np.ndarray:
+        table = _as_table(features)
+        _require_columns(table, [*self.scales, *self.with_gaps, *self.categories])
+        columns = [scale(as_floats(table[name])) for name, scale in self.scales.items()]
+        columns += [table[name].isna().to_numpy() for name in self.with_gaps]
+        for name, known in self.categories.items():
+            codes = pd.Index(known).get_indexer(table[name].astype(str))
+            columns += [codes == code for code in range(len(known))]
+        return np.array(columns, dtype=np.float32).reshape(-1, len(table)).T.copy()
+
+
+@dataclass(frozen=True)
+class WordEncoder:
+    """Wide, mostly empty features stay sparse; each row is scaled to unit length."""
+
+    width: int
+    names: list[Any] | None
+
+    def __call__(self, features: Features) -> sparse.csr_array:
+        if isinstance(features, pd.DataFrame):
+            if self.names is not None:
+                _require_columns(features, self.names)
+                features = features[self.names]
+            features = features.to_numpy(dtype=np.float64, na_value=0.0)
+        if features.shape[1] != self.width:
+            raise InputError(
+                f"The model was fitted on {self.width:,} features, not {features.shape[1]:,}."
+            )
+        rows = sparse.csr_array(features, dtype=np.float64, copy=True)
+        rows.data = np.nan_to_num(rows.data, posinf=0, neginf=0)
+        lengths = np.sqrt((rows * rows).sum(axis=1))
+        rows.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(rows.indptr))
+        return rows.astype(np.float32)
+
+
+Encoder = TableEncoder | WordEncoder
+
+
+def fit_encoder(features: Features | None) -> Encoder | None:
+    """The encoder that suits the values, however they are stored; `None` if they say nothing."""
+    if features is None:
+        return None
+    if features.shape[1] >= FEWEST_WORDS and _is_mostly_empty(features):
+        names = features.columns.tolist() if isinstance(features, pd.DataFrame) else None
+        return WordEncoder(features.shape[1], names)
+    encoder = TableEncoder.fit(features)
+    return encoder if encoder.width else None
+
+
+def _is_mostly_empty(features: Features) -> bool:
+    if isinstance(features, pd.DataFrame):
+        if any(dtype.kind not in "biuf" for dtype in features.dtypes):
+            return False
+        features = features.to_numpy(dtype=np.float64, na_value=0.0)
+    return bool((features != 0).sum() <= MOST_FILLED * np.prod(features.shape))
+
+
+def _as_table(features: Any) -> pd.DataFrame:
+    return pd.DataFrame(features.toarray() if sparse.issparse(features) else features)
+
+
+def _require_columns(table: pd.DataFrame, names: list[Any]) -> None:
+    if missing := [name for name in names if name not in table.columns]:
+        raise InputError(f"The model was fitted with features that are missing: {listed(missing)}.")

@@ -1,0 +1,85 @@
+"""What a model is told about each node."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from graphshape.errors import InputError
+from graphshape.features.encoding import Encoder, TableEncoder, fit_encoder
+from graphshape.features.shape import ShapeColumns
+from graphshape.graph import Graph
+from graphshape.progress import step
+from graphshape.structure.flows import flow_statistics, links
+from graphshape.topology.planning import Reach
+
+
+def row_means(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """For each row, the mean of `values` over its stored columns; 0 if it has none."""
+    counts = np.diff(matrix.indptr)
+    shares = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
+    return sparse.csr_array((shares, matrix.indices, matrix.indptr), shape=matrix.shape) @ values
+
+
+def edge_feature_means(graph: Graph, encoder: TableEncoder) -> np.ndarray:
+    """The mean encoded columns of each node's incoming transfers, then of its outgoing ones."""
+    if graph.arcs.features is None:
+        raise InputError("The model was fitted with edge features, and this graph has none.")
+    values, rows = encoder(graph.arcs.features), np.arange(len(graph.arcs))
+    shape = graph.n_nodes, len(rows)
+    sides = (graph.arcs.target, graph.arcs.source)
+    return np.hstack(
+        [row_means(sparse.csr_array((np.ones(len(rows)), (e, rows)), shape), values) for e in sides]
+    )
+
+
+@dataclass
+class NodeDescriber:
+    """Encodes nodes' attributes and their place in the network.
+
+    The scaling of structure is fitted on the first graph described, and kept for later ones.
+    """
+
+    shape: ShapeColumns
+    directed: bool
+    attribute_encoder: Encoder | None
+    edge_encoder: TableEncoder | None
+    flow_encoder: TableEncoder | None = None
+    shape_encoder: TableEncoder | None = None
+
+    @classmethod
+    def fit(cls, graph: Graph, reach: Reach) -> "NodeDescriber":
+        edge_columns = graph.transfers.features
+        edge_encoder = None if edge_columns is None else TableEncoder.fit(edge_columns)
+        return cls(ShapeColumns(reach), graph.directed, fit_encoder(graph.features), edge_encoder)
+
+    def attributes(self, graph: Graph) -> Any:
+        """(n, f) dense, or sparse for wide features; f is 0 if the model has none."""
+        if self.attribute_encoder is None:
+            return np.zeros((graph.n_nodes, 0), dtype=np.float32)
+        if graph.features is None:
+            raise InputError("The model was fitted with node features, and this graph has none.")
+        return self.attribute_encoder(graph.features)
+
+    def structure(self, graph: Graph, attributes: Any, n_jobs: int | None) -> np.ndarray:
+        """(n, s) flow, shape, and the neighbours' mean flow and dense attributes."""
+        step("Describing each node's flows and the shape of its neighbourhood")
+        flows, shapes = self._flows(graph), self.shape(graph, n_jobs)
+        self.flow_encoder = self.flow_encoder or TableEncoder.fit(flows)
+        self.shape_encoder = self.shape_encoder or TableEncoder.fit(shapes)
+        own = [self.flow_encoder(flows)]
+        if self.edge_encoder is not None:
+            own.append(edge_feature_means(graph, self.edge_encoder))
+        shared = np.hstack(own if sparse.issparse(attributes) else [*own, attributes])
+        outgoing = links(graph)
+        sides = (outgoing, outgoing.T.tocsr()) if self.directed else (graph.symmetrised,)
+        means = [row_means(side, shared) for side in sides]
+        constant = np.ones((graph.n_nodes, 1), dtype=np.float32)  # all else may be empty
+        return np.hstack([*own, self.shape_encoder(shapes), *means, constant])
+
+    def _flows(self, graph: Graph) -> pd.DataFrame:
+        flows = flow_statistics(graph)
+        repeated = [] if self.directed else [name for name in flows if name.startswith("in_")]
+        return flows.drop(columns=repeated)

@@ -1,0 +1,131 @@
+"""Where the table is in a text file: its separator, its header, and the lines above it."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from graphshape.errors import InputError
+from graphshape.graph.columns import USUAL_NAMES, plain_name
+
+SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the one least likely to be plain text
+SAMPLED_LINES = 100
+COMMENT = re.compile(r"[#%]+(\s+|$)")
+_USUAL = {name for names in USUAL_NAMES.values() for name in names}
+_NUMBER_OR_DATE = re.compile(r"[-+(]?\d[\d.,:/ T-]*\)?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows start after `skipped` lines. Without a header, columns are named 1, 2, ..."""
+
+    separator: str
+    names: list[str]
+    has_header: bool
+    skipped: int
+    titles: list[str]
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
+    """From a file's first lines. `wanted` holds the column names that the user asked for."""
+    filled = {number: line for number, line in enumerate(lines) if line.strip(' \t;,|"')}
+    plain = [line for line in filled.values() if not COMMENT.match(line)]
+    if not plain:
+        raise InputError("The table is empty.")
+    separator, width = _separator(plain[:SAMPLED_LINES])
+    rows = {
+        n: split_line(COMMENT.sub("", line, count=1) if COMMENT.match(line) else line, separator)
+        for n, line in list(filled.items())[: len(filled) - len(plain) + SAMPLED_LINES]
+    }
+    known = _USUAL | {plain_name(name) for name in wanted if not name.isdigit()}
+    first = _first_row(rows, filled, known, width, separator)
+    titles = [filled[n] for n in rows if n < first and not COMMENT.match(filled[n])]
+    below = [cells for n, cells in rows.items() if n > first and len(cells) == len(rows[first])]
+    if _is_header(rows[first], below, known):
+        return Layout(separator, _column_names(rows[first]), True, first + 1, titles)
+    # Without a header, a short first row is a damaged row, and not a title.
+    damaged = [n for n in rows if filled[n] in titles and n < first and _is_data(rows[n], below)]
+    names = [str(number + 1) for number in range(width)]
+    return Layout(separator, names, False, min([first, *damaged]), titles)
+
+
+def _separator(lines: list[str]) -> tuple[str, int]:
+    """The separator that splits the most lines into one number of cells, and that number."""
+    best, best_width, best_count = ",", 1, 0
+    for separator in SEPARATORS:
+        if separator == " " and 2 * best_count >= len(lines):
+            break
+        widths = Counter(len(split_line(line, separator)) for line in reversed(lines))
+        widths.pop(1, None)
+        for width, count in widths.most_common(1):
+            if count > best_count:
+                best, best_width, best_count = separator, width, count
+    return (best, best_width) if 5 * best_count >= len(lines) else (",", 1)
+
+
+def _first_row(
+    rows: dict[int, list[str]], lines: dict[int, str], known: set[str], width: int, separator: str
+) -> int:
+    """A row near the top that names two known columns, else the first that looks complete."""
+    complete = [
+        number
+        for number, cells in rows.items()
+        if len(cells) == width
+        and sum(map(bool, cells)) >= min(width, max(2, width / 2))
+        and not COMMENT.match(lines[number])
+    ]
+    for number, cells in rows.items():
+        if len(complete) > 5 and number > complete[5]:
+            break
+        may_be_prose = separator == " " or COMMENT.match(lines[number])
+        named = known.intersection(map(plain_name, cells))
+        above = [rows[n] for n in complete if n < number]
+        if (
+            len(named) >= 2
+            and (len(cells) == width or not may_be_prose)
+            and not any(known.issuperset(map(plain_name, row)) for row in above)
+        ):
+            return number
+    return complete[0] if complete else next(n for n in rows if not COMMENT.match(lines[n]))
+
+
+def _is_header(cells: list[str], below: list[list[str]], known: set[str]) -> bool:
+    named = known.intersection(map(plain_name, cells))
+    if len(named) >= 2:
+        return True
+    if named and not any(_NUMBER_OR_DATE.fullmatch(cell) for cell in cells):
+        return True
+    return not _is_data(cells, below)
+
+
+def _is_data(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row holds numbers, recurs below, or is patterned like the ids below it."""
+    if len(cells) < 2 and below and len(below[0]) > 1:
+        return False
+    if len(cells) > 8 or cells[:1] == [""]:  # wide tables number their columns, as pandas does
+        cells = [cell for cell in cells[:2] if cells[0]]
+    ids = {cell for row in below for cell in row[:2]}
+    patterns = {_pattern(cell) for cell in ids if re.search(r"\d", cell)}
+    return any(_NUMBER_OR_DATE.fullmatch(cell) for cell in cells) or any(
+        cell and (cell in ids or _pattern(cell) in patterns) for cell in cells[:2]
+    )
+
+
+def _pattern(cell: str) -> str:
+    return re.sub(r"(0x)?[0-9a-fA-F]{8,}|\d+", "0", cell)
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    names = [cell or f"Unnamed: {number}" for number, cell in enumerate(cells)]
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise InputError(f"Several columns are named {name!r}. Rename all but one.")
+    return names

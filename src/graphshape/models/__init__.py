@@ -1,0 +1,5 @@
+"""The estimators."""
+
+from graphshape.models.trignn import TRIGNN
+
+__all__ = ["TRIGNN"]

@@ -1,0 +1,153 @@
+"""One graph, made ready for a TRI network under each choice of settings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from graphshape.features.nodes import NodeDescriber
+from graphshape.graph import Graph
+from graphshape.models.relations import Relations
+from graphshape.nn import STAN, GeneralisedLaplacian, SparseMatrix, TruncatedSeries
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The settings that validation may decide. `mu` 0 leaves the series out, `alpha` 0 STAN."""
+
+    structure: bool
+    mu: float
+    add: float | None
+    shape_weight: float | None
+    drop: float | None
+    alpha: float
+
+
+@dataclass(frozen=True)
+class Spreading:
+    """The settings of propagation that stay fixed during a fit."""
+
+    propagate: str
+    sigma: float
+    rho: float
+    depth: float
+    iterations: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    """All that a network needs to score some nodes; `rows` picks them from its output."""
+
+    features: Tensor | SparseMatrix
+    series: nn.Module | None = None
+    stan: nn.Module | None = None
+    rows: Tensor | None = None
+
+    def all_scores(self, network: nn.Module) -> Tensor:
+        return network(self.features, self.series, self.stan)
+
+    def pick(self, scores: Tensor) -> Tensor:
+        return scores if self.rows is None else scores.index_select(0, self.rows)
+
+    def scores(self, network: nn.Module) -> Tensor:
+        return self.pick(self.all_scores(network))
+
+
+class NodeInputs:
+    """Builds batches for the nodes in `rows`, sharing label-free work between folds and choices."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        rows: np.ndarray,
+        describer: NodeDescriber,
+        spreading: Spreading,
+        device: torch.device,
+        n_jobs: int | None,
+    ) -> None:
+        self.graph, self.rows, self.describer = graph, rows, describer
+        self.spreading, self.device, self.n_jobs = spreading, device, n_jobs
+        self._kept: dict[Any, Any] = {}
+        self._spread: dict[tuple[Choice, Relations], Tensor] = {}
+
+    def batch(self, choice: Choice, relations: Relations, rows: np.ndarray) -> Batch:
+        """`rows` are among those given at the start."""
+        series, stan = self._series(choice, relations), self._stan(choice, relations)
+        features = self._features(choice.structure)
+        if series is None and stan is None:
+            return Batch(self._on_device(features[rows]))
+        if self.spreading.propagate != "first":
+            whole = self._once(("whole", choice.structure), lambda: self._on_device(features))
+            return Batch(whole, series, stan, torch.tensor(rows, device=self.device))
+
+        # Spreading the inputs needs no weights, so it is done once, not in every epoch.
+        if (choice, relations) not in self._spread:
+            dense = features.toarray() if sparse.issparse(features) else features
+            spread = nn.Sequential(*(part for part in (stan, series) if part is not None))
+            self._spread[choice, relations] = spread(self._on_device(dense))[self.rows]
+        return Batch(self._spread[choice, relations][np.searchsorted(self.rows, rows)])
+
+    def widened(self) -> "NodeInputs":
+        """Serve all nodes from now on."""
+        self.rows = np.arange(self.graph.n_nodes)
+        self._spread.clear()
+        return self
+
+    def _once(self, key: Any, make: Any) -> Any:
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
+
+    def _on_device(self, features: Any) -> Tensor | SparseMatrix:
+        ready = SparseMatrix(features) if sparse.issparse(features) else torch.from_numpy(features)
+        return ready.to(self.device)
+
+    def _features(self, structure: bool) -> Any:
+        return self._with_structure if structure else self._attributes
+
+    @cached_property
+    def _attributes(self) -> Any:
+        return self.describer.attributes(self.graph)
+
+    @cached_property
+    def _with_structure(self) -> Any:
+        structure = self.describer.structure(self.graph, self._attributes, self.n_jobs)
+        if not sparse.issparse(self._attributes):
+            return np.hstack([self._attributes, structure])
+        # Rows of words have unit length; structure gets the same in all.
+        structure /= np.sqrt(structure.shape[1])
+        return sparse.hstack([self._attributes, sparse.csr_array(structure)], format="csr")
+
+    def _series(self, choice: Choice, relations: Relations) -> nn.Module | None:
+        fixed = self.spreading
+        if choice.mu == 0 or fixed.depth == 0:
+            return None
+        rewires = choice.add is not None or choice.drop is not None
+
+        def make_laplacian() -> nn.Module:
+            edges = (
+                relations.rewired(choice.add, choice.drop) if rewires else self.graph.symmetrised
+            )
+            return GeneralisedLaplacian(edges, fixed.sigma, fixed.rho, choice.shape_weight).to(
+                self.device
+            )
+
+        key = (choice.add, choice.shape_weight, choice.drop, relations) if rewires else "plain"
+        return TruncatedSeries(
+            self._once(key, make_laplacian), choice.mu, fixed.depth, normalised=True
+        )
+
+    def _stan(self, choice: Choice, relations: Relations) -> nn.Module | None:
+        iterations = self.spreading.iterations
+        if choice.alpha == 0 or iterations == 0:
+            return None
+        return self._once(
+            ("stan", choice.alpha, relations),
+            lambda: STAN(
+                relations.neighbour_distances, choice.alpha, iterations, normalised=True
+            ).to(self.device),
+        )

@@ -1,0 +1,20 @@
+"""Scores as probabilities that mean what they say."""
+
+import torch
+from torch import Tensor
+
+LOG_FACTORS = torch.linspace(-2, 2, 21)
+PRIOR = 2.0  # holds the factor near 1 while there are few labels
+
+
+def calibrate(scores: Tensor, classes: Tensor) -> tuple[float, Tensor]:
+    """The factor on (n, classes) scores that best fits the true classes, and the (n,) log losses.
+
+    Comparing networks by these losses judges how they rank, not how bold they are.
+    """
+    logs = LOG_FACTORS.to(scores.device)
+    scaled = logs.exp()[:, None, None] * scores.T
+    rows = torch.arange(len(classes), device=scores.device)
+    losses = -scaled.log_softmax(1)[:, classes, rows]
+    best = (losses.sum(1) + PRIOR * logs**2).argmin()
+    return float(logs[best].exp()), losses[best]

@@ -1,0 +1,138 @@
+"""The parts of TRI-GNN that move values between nodes (Chen, Coskunuzer and Gel, 2021).
+
+Each is built for one graph and maps (n, k) to (n, k).
+"""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from torch import Tensor, nn
+
+from graphshape.nn.sparse import SparseMatrix
+from graphshape.topology import TIMR
+
+
+def log_scaled(weights: np.ndarray) -> np.ndarray:
+    """Weights of mean 1 that grow as the logarithm of the amount, in any unit; 0 stays an edge."""
+    if not (weights > 0).any():
+        return np.ones_like(weights)
+    scaled = 1 + np.log1p(weights / np.median(weights[weights > 0]))
+    return scaled / scaled.mean()
+
+
+class GeneralisedLaplacian(nn.Module):
+    """x -> D^-sigma W D^(sigma - 1) x, where W = (joint graph + I)^rho element-wise (section 4.4).
+
+    Kept edges carry log-scaled weights of mean 1, and self-loops weigh 1. Added edges pass
+    through their shapes, so a group of m equal diagrams costs O(m).
+
+    Args:
+        graph: a TIMR, or a symmetric matrix without self-loops to leave TIMR out.
+        shape_weight: `None` gives each added edge weight 1, as in equation 3. A number g gives it
+            g / sqrt(p_u p_v), where p counts a node's close nodes, so that however many they
+            are, together they weigh about as much as g edges.
+    """
+
+    def __init__(
+        self,
+        graph: TIMR | sparse.csr_array,
+        sigma: float = 0.5,
+        rho: float = 1.0,
+        shape_weight: float | None = None,
+    ) -> None:
+        super().__init__()
+        kept = sparse.coo_array(graph.kept if isinstance(graph, TIMR) else graph)
+        nodes = np.arange(kept.shape[0])
+        rows, columns = np.concatenate([kept.row, nodes]), np.concatenate([kept.col, nodes])
+        weights = np.concatenate([log_scaled(kept.data) ** rho, np.ones(len(nodes))])
+        degrees = np.zeros(len(nodes))
+        factors = []
+        if isinstance(graph, TIMR) and graph.close.nnz:
+            close, members, shapes = graph.close, graph.membership, graph.diagrams.shapes
+            if shape_weight is not None:
+                share = sparse.diags_array(np.maximum(graph.close_counts, 1) ** -0.5)
+                close = shape_weight * (share @ close @ share)
+            # Loops and kept edges between close nodes must not count twice.
+            weights -= close[shapes[rows], shapes[columns]]
+            degrees += (close @ members.sum(axis=0))[shapes]
+            factors = [members.T, close, members]
+        degrees += np.bincount(rows, weights, len(nodes))
+        left, right = degrees**-sigma, degrees ** (sigma - 1)
+        entries = left[rows] * weights * right[columns], (rows, columns)
+        self.edges = SparseMatrix(sparse.csr_array(entries, shape=kept.shape))
+        if factors:
+            factors[0], factors[2] = factors[0] * right, factors[2] * left[:, None]
+        self.through_shapes = nn.Sequential(*map(SparseMatrix, factors))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.edges(x) + self.through_shapes(x) if self.through_shapes else self.edges(x)
+
+
+class TruncatedSeries(nn.Module):
+    """x -> mu * sum of (mu L)^i x, for i from 0 to ceil(R mu) (section 4.4).
+
+    `depth` is the paper's R. `normalised` divides by the sum of the coefficients, a constant
+    that a layer's weights absorb, so that one learning rate suits every mu.
+    """
+
+    def __init__(
+        self, laplacian: nn.Module, mu: float = 0.9, depth: float = 11, normalised: bool = False
+    ) -> None:
+        super().__init__()
+        self.laplacian, self.mu = laplacian, mu
+        self.steps = math.ceil(round(depth * mu, 9))  # 50 * 0.14 is a hair above 7
+        self.factor = 1 / sum(mu**i for i in range(self.steps + 1)) if normalised else mu
+
+    def forward(self, x: Tensor) -> Tensor:
+        total = x
+        for _ in range(self.steps):
+            total = x.add(self.laplacian(total), alpha=self.mu)
+        return self.factor * total
+
+
+class STAN(nn.Module):
+    """x_u <- update(x_u + alpha * sum of w_uv x_v over u's neighbourhood), repeated (section 4.3).
+
+    w_u is the softmax of 1 / distance. Where some distances are 0, those nodes share it equally.
+
+    Args:
+        distances: (n, n) sparse, storing the distance from each node to every other node of its
+            neighbourhood, zeros included.
+        normalised: divide by 1 + alpha, which makes the sum a weighted mean.
+        update: a module applied after each iteration; none by default.
+    """
+
+    def __init__(
+        self,
+        distances: sparse.csr_array,
+        alpha: float = 0.3,
+        iterations: int = 1,
+        normalised: bool = False,
+        update: nn.Module | None = None,
+    ) -> None:
+        super().__init__()
+        self.average = SparseMatrix(inverse_softmax(distances))
+        self.alpha, self.iterations = alpha, iterations
+        self.factor = 1 / (1 + alpha) if normalised else 1.0
+        self.update = nn.Identity() if update is None else update
+
+    def forward(self, x: Tensor) -> Tensor:
+        for _ in range(self.iterations):
+            x = self.update(self.factor * x.add(self.average(x), alpha=self.alpha))
+        return x
+
+
+def inverse_softmax(distances: sparse.csr_array) -> sparse.csr_array:
+    """Each row's softmax of 1 / distance, over its stored entries."""
+    rows = np.repeat(np.arange(distances.shape[0]), np.diff(distances.indptr))
+    closeness = 1 / np.maximum(distances.data, 1e-300)
+    highest = np.zeros(distances.shape[0])
+    np.maximum.at(highest, rows, closeness)
+    weights = np.exp(closeness - highest[rows])
+    weights /= np.bincount(rows, weights)[rows]
+    matrix = sparse.csr_array(
+        (weights, distances.indices, distances.indptr), distances.shape, copy=True
+    )
+    matrix.eliminate_zeros()
+    return matrix

@@ -1,0 +1,88 @@
+"""The one training loop, and the conditions that it runs under."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from graphshape.errors import InputError, quoted
+from graphshape.parallel import thread_count
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Train for at most `epochs`; stop after `patience` without a better validation loss."""
+
+    epochs: int
+    patience: int
+    learning_rate: float
+    weight_decay: float
+    check_every: int = 1
+
+
+def train(
+    network: nn.Module,
+    losses: Callable[[], Iterable[Tensor]],
+    validation_loss: Callable[[], float | None],
+    schedule: Schedule,
+) -> int:
+    """Leave the network at its best epoch, in evaluation mode, and return that epoch.
+
+    `losses` yields one epoch's losses; a step follows each. Where `validation_loss` gives `None`,
+    the last epoch counts as best.
+    """
+    optimiser = torch.optim.Adam(
+        network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+    )
+    best_loss, best_epoch, best_state = None, 0, network.state_dict()
+    for epoch in range(1, schedule.epochs + 1):
+        network.train()
+        for loss in losses():
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+        if epoch % schedule.check_every and epoch < schedule.epochs:
+            continue
+        network.eval()
+        with torch.no_grad():
+            latest = validation_loss()
+        if latest is None or best_loss is None or latest < best_loss:
+            best_loss, best_epoch, best_state = latest, epoch, copy.deepcopy(network.state_dict())
+        elif epoch - best_epoch >= schedule.patience:
+            break
+    network.load_state_dict(best_state)
+    return best_epoch
+
+
+def device_named(name: str | torch.device) -> torch.device:
+    try:
+        device = torch.device(name)
+    except (RuntimeError, TypeError):
+        device = None
+    if device is None or device.type not in ("cpu", "cuda"):
+        raise InputError(f"The device must be 'cpu', 'cuda' or 'cuda:N', not {quoted(name)}.")
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise InputError(
+            f"There is no GPU {quoted(name)} that this build of torch can use. "
+            "Install a CUDA build of torch, or use the device 'cpu'."
+        )
+    return device
+
+
+@contextmanager
+def torch_settings(device: torch.device, n_jobs: int | None, seed: int = 0) -> Iterator[None]:
+    """Seed torch and bound its threads, then give the caller's settings back."""
+    threads = torch.get_num_threads()
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        torch.set_num_threads(min(threads, thread_count(n_jobs)))
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
