@@ -11,6 +11,7 @@ from graphshape.io.table import Table
 from graphshape.progress import note
 
 GAPS = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
+GAPS += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
 TRUTHS = {"true": True, "false": False, "yes": True, "no": False}
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|BTC|ETH"
 _CURRENCY = f"[$€£¥₹₩₽₿]|{_CODES}"
@@ -190,7 +191,8 @@ def attribute(table: Table, column: str, spelling: Spelling, use_dates: bool) ->
     words = cells[given & values.isna()]
     if not len(words):
         return values
-    if len(words) <= 0.1 * given.sum() and values.nunique() > 20:
+    are_quantities = values.nunique() > 20 or (values.dropna() % 1 != 0).any()
+    if are_quantities and len(words) <= given.sum() / 3:
         raise table.error_at(
             column,
             words.iloc[0],

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -93,7 +94,7 @@ def parse_table(name: str, data: bytes, wanted: Collection[str], encoding: str) 
 
 
 def _decoded(data: bytes, encoding: str) -> bytes:
-    """As UTF-8, without a byte-order mark."""
+    """As UTF-8, without a byte-order mark, and with one spelling of each accented letter."""
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
@@ -105,7 +106,7 @@ def _decoded(data: bytes, encoding: str) -> bytes:
             f"This is not {encoding} text. Save it as CSV in UTF-8, or name its encoding with "
             "--encoding, such as cp1252 or utf-16."
         )
-    return text.encode()
+    return unicodedata.normalize("NFC", text).encode()
 
 
 def _lines(text: bytes) -> Iterator[str]:

@@ -151,14 +151,12 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
     def literal(cls, **changes: Any) -> Self:
         """The paper's form: rewiring and STAN always on, with nothing cut short or chosen."""
         paper: dict[str, Any] = {
-            "hops": 2,
-            "max_size": None,
-            "structure": False,
-            "consistency": 0.0,
+            **{"hops": 2, "max_size": None, "structure": False, "consistency": 0.0},
+            **{"add": 0.05, "drop": 0.95, "shape_weight": None, "alpha": 0.3},
+            **{"sigma": 0.5, "mu": 0.6, "depth": 5, "propagate": "every"},
+            **{"branches": 5, "dropout": 0.75, "weight_decay": 5e-4},
         }
-        paper |= {"add": 0.05, "drop": 0.95, "shape_weight": None, "alpha": 0.3}
-        paper |= {"sigma": 0.5, "mu": 0.6, "depth": 5, "propagate": "every"}
-        return cls(**paper | {"branches": 5, "dropout": 0.75, "weight_decay": 5e-4} | changes)
+        return cls(**paper | changes)
 
     def fit(
         self, graph: Graph, labels: Labels | None = None, validation: Labels | None = None

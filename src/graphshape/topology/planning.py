@@ -15,6 +15,7 @@ CAPS = (None, 4096, 1024, 512, 256, 128, 64, 32, 16)
 SAMPLED_CENTRES = 256
 EDGE_READS = 20_000_000  # for all neighbourhoods together, or, if that is more,
 EDGE_READS_PER_EDGE = 30
+TRIANGLE_COST = 0.1  # in edge reads, per edge and per neighbour of one of its ends
 LARGEST_MEAN_SIZE_TO_MATCH = 1024
 MATCHING_STEPS = 200_000_000  # for all pairs of diagrams together, or, if that is more,
 MATCHING_STEPS_PER_PAIR = 100
@@ -56,6 +57,7 @@ def plan_reach(
     for cap in CAPS:
         limits = reach(graph, radius, cap)
         sizes, reads = measure(skeleton, centres, *limits).mean(axis=0)
+        reads *= 1 + TRIANGLE_COST * reads / sizes  # each edge is checked for triangles
         # A sample can miss the one hub whose own neighbourhood is too large to match.
         too_large = matching and (
             sizes > LARGEST_MEAN_SIZE_TO_MATCH or (cap is None and degrees.max() > 4096)
