@@ -3,6 +3,7 @@
 import gudhi
 import networkx as nx
 import numpy as np
+import pandas as pd
 from gudhi.wasserstein import wasserstein_distance
 from scipy import sparse
 
@@ -61,3 +62,27 @@ def random_diagrams(seed, count):
 
 def pot_distance(a, b, order):
     return wasserstein_distance(a, b, order=order, internal_p=np.inf)
+
+
+def renumbered(graph, seed):
+    """The same graph with its nodes and its transfers in another order."""
+    random = np.random.default_rng(seed)
+    order = random.permutation(graph.n_nodes)
+    places, rows = np.argsort(order), graph.transfers.take(random.permutation(len(graph.transfers)))
+    features = None if graph.features is None else pd.DataFrame(graph.features).iloc[order]
+    features = None if features is None else features.reset_index(drop=True)
+    rows = rows.between(places[rows.source], places[rows.target])
+    return Graph(rows, features, range(graph.n_nodes), graph.directed)
+
+
+def symmetric_graphs():
+    """Where ties and repeated eigenvalues abound, on both sides of the dense solver's limit."""
+    networks = [nx.empty_graph(1), nx.empty_graph(7), nx.petersen_graph(), nx.frucht_graph()]
+    for size in (4, 9, 130):
+        networks += [nx.star_graph(size), nx.complete_graph(size), nx.path_graph(size)]
+        networks += [nx.cycle_graph(size), nx.cycle_graph(size, nx.DiGraph), nx.wheel_graph(size)]
+        networks += [nx.disjoint_union_all(map(nx.cycle_graph, [3, 3, 6, size]))]
+        networks += [nx.random_regular_graph(3, 2 * size, seed=0), nx.barbell_graph(size, 3)]
+        networks += [nx.random_labeled_tree(size, seed=0), nx.gnm_random_graph(size, size, seed=0)]
+    networks += [nx.star_graph(3000), nx.balanced_tree(3, 5), nx.grid_2d_graph(12, 12)]
+    return [from_networkx(network) for network in networks]

@@ -7,18 +7,21 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from graphshape.errors import InputError
-    from graphshape.graph import Graph
-    from graphshape.io import read_graph
-    from graphshape.models import TRIGNN
+    from graphshape.graph import Graph, GraphSet
+    from graphshape.io import read_graph, read_graphs
+    from graphshape.models import SAGCN, TRIGNN
 
 # Names load on first use, so that importing the package costs neither torch nor numba.
 _HOMES = {
     "Graph": "graph",
+    "GraphSet": "graph",
     "InputError": "errors",
+    "SAGCN": "models",
     "TRIGNN": "models",
     "read_graph": "io",
+    "read_graphs": "io",
 }
-__all__ = ["TRIGNN", "Graph", "InputError", "read_graph"]
+__all__ = ["SAGCN", "TRIGNN", "Graph", "GraphSet", "InputError", "read_graph", "read_graphs"]
 
 
 def __getattr__(name: str) -> Any:

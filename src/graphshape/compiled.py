@@ -1,9 +1,10 @@
-"""How every numba kernel is compiled."""
+"""How every numba kernel is compiled, and grows its output."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -16,5 +17,16 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
 
 
 def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A kernel that allocates nothing, and so can skip counting references to its arrays."""
+    """A kernel that counts no references to arrays. It must neither allocate nor return one."""
     return kernel(function, _nrt=False)
+
+
+@kernel
+def with_room(array: np.ndarray, used: int, extra: int) -> np.ndarray:
+    """`array`, or a larger copy if `extra` more entries would not fit after the used ones."""
+    if used + extra <= len(array):
+        return array
+    larger = np.empty(2 * (used + extra), dtype=array.dtype)
+    for at in range(used):
+        larger[at] = array[at]
+    return larger

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from leaks import tamper_with_second_plan
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -104,17 +105,7 @@ def test_a_seed_repeats_the_result_and_leaves_torch_alone():
 )
 def test_held_out_labels_reach_nothing_that_scores_them(monkeypatch, options):
     graph, roles = payments(0)
-    planned = []
-
-    def plan(*arguments):
-        targets = plan_targets(*arguments)
-        if planned:
-            held_out = targets.folds[0].held_out
-            targets.codes[held_out] = (targets.codes[held_out] + 1) % 4
-        planned.append(targets)
-        return targets
-
-    monkeypatch.setattr(trignn, "plan_targets", plan)
+    planned = tamper_with_second_plan(monkeypatch, trignn)
     honest, tampered = (
         TRIGNN(**QUICK, **options).fit(graph, roles[::2]).out_of_fold_ for _ in range(2)
     )

@@ -7,7 +7,7 @@ import typer
 
 from graphshape import __version__
 from graphshape.cli import options as o
-from graphshape.cli.printing import print_beside_truth, print_summary, running
+from graphshape.cli.printing import print_beside_truth, print_cut, print_summary, running
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 classify = typer.Typer(no_args_is_help=True, help="Learn from a few labels, and label the rest.")
@@ -62,6 +62,71 @@ def classify_nodes(
     print_summary(result)
 
 
+@classify.command("graphs")
+def classify_graphs(
+    context: typer.Context,
+    edges: o.ManyEdges,
+    out: o.Folder,
+    graph: o.GraphColumn = None,
+    labels: o.GraphLabels = None,
+    label: o.GraphLabel = None,
+    nodes: o.GraphNodes = None,
+    source: o.Source = None,
+    target: o.Target = None,
+    weight: o.Weight = None,
+    time: o.Time = None,
+    edge_features: o.EdgeFeatures = None,
+    undirected: o.Undirected = False,
+    id: o.Id = None,
+    features: o.Features = None,
+    ignore: o.Ignore = None,
+    id_case: o.IdCase = None,
+    encoding: o.Encoding = "utf-8",
+    decimal: o.Decimal = None,
+    date_order: o.DateOrder = None,
+    method: o.GraphMethod = "auto",
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    device: o.Device = "cpu",
+) -> None:
+    """Label every graph of a set."""
+    with running():
+        from graphshape.workflow.classify import classify_graphs
+
+        result = classify_graphs(**context.params)
+    print_summary(result)
+
+
+@app.command()
+def cut(
+    context: typer.Context,
+    edges: o.Edges,
+    by: Annotated[str, typer.Option(metavar="components|communities|ego", help="How to group.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The long table to write, as CSV.")],
+    accounts: o.Accounts = None,
+    hops: Annotated[int, typer.Option(metavar="N", min=1, help="For ego: the radius.")] = 1,
+    resolution: o.Resolution = 1.0,
+    source: o.Source = None,
+    target: o.Target = None,
+    weight: o.Weight = None,
+    time: o.Time = None,
+    edge_features: o.EdgeFeatures = None,
+    id: o.Id = None,
+    id_case: o.IdCase = None,
+    encoding: o.Encoding = "utf-8",
+    decimal: o.Decimal = None,
+    date_order: o.DateOrder = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+) -> None:
+    """Split one table of transfers into many graphs, for `classify graphs`."""
+    with running():
+        from graphshape.workflow.cut import cut_table
+
+        result = cut_table(**context.params)
+    print_cut(result, out)
+
+
 @app.command()
 def demo(
     out: o.Folder = Path("graphshape-demo"),
@@ -69,10 +134,11 @@ def demo(
     jobs: o.Jobs = None,
     device: o.Device = "cpu",
 ) -> None:
-    """Generate a payment network, classify it, and compare with the truth."""
-    with running():
-        from graphshape.workflow.demo import demo_nodes
+    """Generate a payment network and a set of cash flows, label both, and check the results."""
+    from graphshape.workflow.demo import demo_graphs, demo_nodes
 
-        result, truth = demo_nodes(out, seed, jobs=jobs, device=device)
-    print_summary(result)
-    print_beside_truth(result, truth)
+    for job in (demo_nodes, demo_graphs):
+        with running():
+            result, truth = job(out, seed, jobs=jobs, device=device)
+        print_summary(result)
+        print_beside_truth(result, truth)

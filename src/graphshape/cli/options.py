@@ -47,3 +47,24 @@ Seed = Annotated[int, _option(_RUN, "N", "The same seed repeats a result.", min=
 Jobs = Annotated[int | None, _option(_RUN, "N", "Threads; by default all cores.")]
 Device = Annotated[str, _option(_RUN, "cpu|cuda", "Where networks train.")]
 NodeMethod = Annotated[str, _option(_RUN, "auto|tri-gnn", "The model; auto is TRI-GNN.")]
+GraphMethod = Annotated[str, _option(_RUN, "auto|sa-gcn", "The model; auto is SA-GCN+.")]
+
+ManyEdges = Annotated[
+    Path,
+    typer.Argument(
+        metavar="EDGES", help="One long CSV table, a folder or zip of tables, or a TUDataset."
+    ),
+]
+GraphColumn = Annotated[
+    _Text, typer.Option(metavar="COLUMN", help="The graph that a row belongs to.")
+]
+GraphLabels = Annotated[Path | None, typer.Option(metavar="TABLE", help="Graphs' ids and labels.")]
+GraphLabel = Annotated[
+    _Text, typer.Option(metavar="COLUMN", help="Known labels; empty cells are unknown.")
+]
+GraphNodes = Annotated[Path | None, typer.Option(metavar="TABLE", help="Nodes' ids and features.")]
+
+Accounts = Annotated[Path | None, typer.Option(metavar="TABLE", help="For ego: the centres' ids.")]
+Resolution = Annotated[
+    float, typer.Option(metavar="X", help="For communities: higher gives smaller ones.")
+]

@@ -18,6 +18,7 @@ from graphshape.progress import logger
 if TYPE_CHECKING:
     import pandas as pd
 
+    from graphshape.structure import Cut
     from graphshape.workflow.results import Result
 
 MOST_CLASSES_SHOWN = 12
@@ -101,3 +102,10 @@ def print_beside_truth(result: "Result", truth: "pd.Series") -> None:
     rows = [[true, *((predicted[truth == true] == c).sum() for c in classes)] for true in classes]
     _print_table(["truth \\ predicted", *classes], rows)
     say(f"True accuracy: {(predicted == truth).mean():.1%}.")
+
+
+def print_cut(result: "Cut", out: Any) -> None:
+    graphs = result.graphs
+    sizes = f" of {graphs.sizes.min():,} to {graphs.sizes.max():,} nodes" if len(graphs) else ""
+    say(f"Wrote {len(graphs):,} graphs{sizes}, in {len(graphs.union.transfers):,} rows, to {out}.")
+    say(f"{result.transfers_between:,} transfers fell between groups and are left out.")

@@ -25,6 +25,7 @@ class Scale:
     knee: float | None
     centre: float
     spread: float
+    is_flag: bool = False
 
     @classmethod
     def fit(cls, values: np.ndarray) -> Self:
@@ -36,7 +37,8 @@ class Scale:
         knee = float(max(low, 1e-9 * typical)) if high > HEAVY_TAIL * typical else None
         bent = values if knee is None else np.arcsinh(values / knee)
         varies = np.ptp(bent) > 1e-12 * np.abs(bent).max()
-        return cls(knee, float(bent.mean()), float(bent.std()) if varies else 0.0)
+        is_flag = bool((values[values != 0] == 1).all())
+        return cls(knee, float(bent.mean()), float(bent.std()) if varies else 0.0, is_flag)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """A gap becomes the mean, 0; so does all of a column that was constant."""
@@ -74,6 +76,12 @@ class TableEncoder:
     @property
     def width(self) -> int:
         return len(self.scales) + len(self.with_gaps) + sum(map(len, self.categories.values()))
+
+    @property
+    def continuous(self) -> list[bool]:
+        """Per encoded column, whether it is a quantity. A column of 0 and 1 is not."""
+        quantities = [not scale.is_flag for scale in self.scales.values()]
+        return quantities + [False] * (self.width - len(quantities))
 
     def __call__(self, features: Features) -> np.ndarray:
         table = _as_table(features)

@@ -19,7 +19,7 @@ from graphshape.topology.planning import Reach
 def row_means(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     """For each row, the mean of `values` over its stored columns; 0 if it has none."""
     counts = np.diff(matrix.indptr)
-    shares = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
+    shares = np.repeat(1 / np.maximum(counts, 1), counts).astype(values.dtype)
     return sparse.csr_array((shares, matrix.indices, matrix.indptr), shape=matrix.shape) @ values
 
 
@@ -27,12 +27,19 @@ def edge_feature_means(graph: Graph, encoder: TableEncoder) -> np.ndarray:
     """The mean encoded columns of each node's incoming transfers, then of its outgoing ones."""
     if graph.arcs.features is None:
         raise InputError("The model was fitted with edge features, and this graph has none.")
-    values, rows = encoder(graph.arcs.features), np.arange(len(graph.arcs))
+    values, rows = encoder(graph.arcs.features).astype(np.float64), np.arange(len(graph.arcs))
     shape = graph.n_nodes, len(rows)
     sides = (graph.arcs.target, graph.arcs.source)
-    return np.hstack(
-        [row_means(sparse.csr_array((np.ones(len(rows)), (e, rows)), shape), values) for e in sides]
-    )
+    return (
+        np.hstack(
+            [
+                row_means(sparse.csr_array((np.ones(len(rows)), (e, rows)), shape), values)
+                for e in sides
+            ]
+        )
+        .round(6)
+        .astype(np.float32)
+    )  # the order of a sum must not show
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The graph types: ids, transfers and attributes."""
 
 from graphshape.graph.graph import Graph
+from graphshape.graph.graphset import GraphSet
 from graphshape.graph.transfers import Transfers
 
-__all__ = ["Graph", "Transfers"]
+__all__ = ["Graph", "GraphSet", "Transfers"]

@@ -71,6 +71,13 @@ def named_columns(table: pd.DataFrame, names: Columns | None, option: str) -> li
     return found
 
 
+def has_columns(table: pd.DataFrame, names: Columns | None) -> bool:
+    try:
+        return bool(named_columns(table, names, ""))
+    except InputError:
+        return False
+
+
 def find_columns(
     table: pd.DataFrame, role: str, names: Columns | None, taken: Iterable[Any] = ()
 ) -> list[Any]:

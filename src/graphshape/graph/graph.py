@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphshape.errors import InputError, listed
 from graphshape.graph.columns import EdgeColumns, edge_columns
-from graphshape.graph.ids import Columns, Labels, as_index, id_column, locate_labels, number_ids
+from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
 from graphshape.graph.tables import NodeTable, node_columns, node_table, transfers_of
 from graphshape.graph.transfers import Transfers
 from graphshape.progress import note
@@ -51,17 +51,10 @@ class Graph:
             if len(shape) != 2 or shape[0] != shape[1]:
                 raise InputError(f"The adjacency matrix must be square, not of shape {shape}.")
             self.transfers, n_nodes = Transfers.from_matrix(adjacency, directed), shape[0]
-        self.ids: pd.Index = pd.RangeIndex(n_nodes) if ids is None else as_index(ids)
-        if len(self.ids) != n_nodes:
-            raise InputError(f"There are {len(self.ids):,} ids for {n_nodes:,} nodes.")
-        if not self.ids.is_unique:
-            raise InputError(f"Ids must be distinct: {listed(self.ids[self.ids.duplicated()])}.")
+        self.ids = checked_ids(ids, n_nodes, "nodes")
         self.directed = directed
         self.features = _checked_features(features, self.ids)
-        self.labels: pd.Series | None = None
-        if labels is not None:
-            located = locate_labels(labels, self.ids)
-            self.labels = located.set_axis(self.ids[located.index])
+        self.labels = labels_by_id(labels, self.ids)
 
     @classmethod
     def from_edges(
@@ -107,8 +100,8 @@ class Graph:
         nodes = nodes or NodeTable(pd.DataFrame())
         ends = id_column(edges, columns.source), id_column(edges, columns.target)
         ids, (source, target, described) = number_ids(*ends, nodes.features.index)
-        if len(edges) and len(described):
-            check_overlap(ids, source, target, described)
+        if len(edges) and len(isolated := check_overlap(ids, source, target, described)):
+            note(f"Only in the node table, and so isolated: {listed(isolated, 3)}.")
         transfers = transfers_of(edges, columns, source, target).in_standard_order(directed)
         return cls(transfers, nodes.features.reindex(ids), ids, directed, nodes.labels)
 
@@ -172,19 +165,18 @@ class Graph:
 
 def check_overlap(
     ids: pd.Index, source: np.ndarray, target: np.ndarray, described: np.ndarray
-) -> None:
-    """Refuse a node table that is about other nodes than the edges are."""
+) -> pd.Index:
+    """The described ids that have no edge. A node table of only such ids is refused."""
     linked = np.zeros(len(ids), dtype=bool)
     linked[source] = linked[target] = True
     isolated = ids[described[~linked[described]]]
-    if len(isolated) == len(described):
+    if len(isolated) == len(described) > 0:
         raise InputError(
             f"None of the node table's ids ({listed(isolated, 3)}) occurs in the edges "
             f"({listed(ids[linked], 3)}). Name the right column with --id, and check that both "
             "tables spell ids alike."
         )
-    if len(isolated):
-        note(f"Only in the node table, and so isolated: {listed(isolated, 3)}.")
+    return isolated
 
 
 def _checked_features(features: Any, ids: pd.Index) -> Features | None:

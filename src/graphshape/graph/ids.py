@@ -10,6 +10,7 @@ from graphshape.errors import InputError, listed, quoted
 
 Labels: TypeAlias = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]
+MOST_CLASSES = 1000
 
 
 def as_index(values: Any) -> pd.Index:
@@ -65,10 +66,41 @@ def locate_labels(labels: Labels, ids: pd.Index) -> pd.Series:
     if (positions < 0).any():
         strangers = known.index[positions < 0]
         raise InputError(
-            f"Labels were given for ids that are not in the graph: {listed(strangers)}. The "
-            f"graph's ids look like {ids[:1].tolist()}; ids read from a file are text."
+            f"Labels were given for ids that are not in the data: {listed(strangers)}. Its "
+            f"ids look like {ids[:1].tolist()}; ids read from a file are text."
         )
     return known.set_axis(positions).sort_index()
+
+
+def labels_by_id(labels: Labels | None, ids: pd.Index) -> pd.Series | None:
+    """Known labels in the order of `ids`."""
+    if labels is None:
+        return None
+    located = locate_labels(labels, ids)
+    return located.set_axis(ids[located.index])
+
+
+def check_classes(labels: pd.Series) -> pd.Index:
+    """The sorted classes, if there is something to learn from them."""
+    classes = sorted_unique(as_index(labels))
+    if len(classes) < 2:
+        found = f"Every label is {listed(classes)}" if len(classes) else "There are no labels"
+        raise InputError(f"{found}. Give examples of at least two classes.")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"There are {len(classes):,} different labels ({listed(classes, 3)}); the limit is "
+            f"{MOST_CLASSES:,} classes. Check that the label column is the right one."
+        )
+    return classes
+
+
+def checked_ids(ids: Any, count: int, things: str) -> pd.Index:
+    index = pd.RangeIndex(count) if ids is None else as_index(ids)
+    if len(index) != count:
+        raise InputError(f"There are {len(index):,} ids for {count:,} {things}.")
+    if not index.is_unique:
+        raise InputError(f"Ids must be distinct: {listed(index[index.duplicated()])}.")
+    return index
 
 
 def column_list(columns: Columns | None) -> list[Any]:

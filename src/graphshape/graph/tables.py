@@ -1,6 +1,6 @@
 """From tables of typed values to the parts of a graph."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,10 +30,15 @@ class NodeColumns:
 
 @dataclass(frozen=True)
 class NodeTable:
-    """Features and known labels, both indexed by id; each id occurs once."""
+    """Features and known labels, both indexed by id; each id occurs once.
+
+    Where a row describes a node within one graph of a set, `places` holds the graph's id and the
+    node's for each row of `features`.
+    """
 
     features: pd.DataFrame
     labels: pd.Series | None = None
+    places: tuple[pd.Series, pd.Series] | None = None
 
 
 def node_columns(
@@ -63,8 +68,9 @@ def node_columns(
     return NodeColumns(ids, labels[0] if labels else None, kept, features is not None)
 
 
-def node_table(table: pd.DataFrame, columns: NodeColumns) -> NodeTable:
-    rows = table.set_axis(as_index(id_column(table, columns.id)))
+def node_table(table: pd.DataFrame, columns: NodeColumns, graph: Sequence[Any] = ()) -> NodeTable:
+    """`graph` names the columns, if any, that say which graph of a set a row is about."""
+    rows = table.set_axis(as_index(id_column(table, [*graph, *columns.id])))
     labels = None if columns.label is None else known_labels(rows[columns.label])
     features = rows[columns.features]
     if not columns.features_were_named:
@@ -79,7 +85,10 @@ def node_table(table: pd.DataFrame, columns: NodeColumns) -> NodeTable:
                 "Keep one row, or leave the column out with --ignore."
             )
         features = by_id.first()
-    return NodeTable(features, labels)
+    if not graph:
+        return NodeTable(features, labels)
+    firsts = rows[~rows.index.duplicated()]
+    return NodeTable(features, labels, (id_column(firsts, graph), id_column(firsts, columns.id)))
 
 
 def transfers_of(

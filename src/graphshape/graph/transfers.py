@@ -1,5 +1,6 @@
 """The table of transfers, with nodes as positions, and the matrices derived from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -45,6 +46,22 @@ class Transfers:
         pair = edges.pair_keys()
         order = np.lexsort((-np.abs(edges.amount), pair))
         return edges.take(order[np.diff(pair[order], prepend=-1) != 0])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """One after another. What only some parts have is a gap in the others."""
+        time = features = None
+        if any(part.time is not None for part in parts):
+            time = np.concatenate(
+                [np.full(len(p), np.nan) if p.time is None else p.time for p in parts]
+            )
+        if any(part.features is not None for part in parts):
+            tables = [pd.DataFrame(part.features, index=range(len(part))) for part in parts]
+            features = pd.concat(tables, ignore_index=True)
+        source, target, amount = map(
+            np.concatenate, zip(*((p.source, p.target, p.amount) for p in parts), strict=True)
+        )
+        return cls(source, target, amount, time, features)
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return type(self)(

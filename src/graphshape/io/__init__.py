@@ -1,5 +1,6 @@
 """Files to graphs, and results to files."""
 
 from graphshape.io.graph import read_graph
+from graphshape.io.graphs import read_graphs
 
-__all__ = ["read_graph"]
+__all__ = ["read_graph", "read_graphs"]

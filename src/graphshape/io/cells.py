@@ -49,7 +49,7 @@ def numbers(table: Table, column: str, spelling: Spelling) -> pd.Series:
     """NaN wherever a cell is not a number. The whole column decides the decimal mark."""
     cells = table.cells[column]
     point_is_usual = spelling.decimal == "point" or (
-        spelling.decimal is None and table.layout.separator != ";"
+        spelling.decimal is None and not table.has_semicolons
     )
     if point_is_usual:
         try:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 
 from graphshape.errors import InputError
@@ -34,8 +34,8 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
-    """From a file's first lines. `wanted` holds the column names that the user asked for."""
+def find_layout(lines: list[str], wanted: Collection[str], ids: Container[str]) -> Layout:
+    """From a file's first lines. A header holds `wanted` or usual names, and none of `ids`."""
     filled = {number: line for number, line in enumerate(lines) if line.strip(' \t;,|"')}
     plain = [line for line in filled.values() if not COMMENT.match(line)]
     if not plain:
@@ -49,7 +49,7 @@ def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
     first = _first_row(rows, filled, known, width, separator)
     titles = [filled[n] for n in rows if n < first and not COMMENT.match(filled[n])]
     below = [cells for n, cells in rows.items() if n > first and len(cells) == len(rows[first])]
-    if _is_header(rows[first], below, known):
+    if _is_header(rows[first], below, known, ids):
         return Layout(separator, _column_names(rows[first]), True, first + 1, titles)
     # Without a header, a short first row is a damaged row, and not a title.
     damaged = [n for n in rows if filled[n] in titles and n < first and _is_data(rows[n], below)]
@@ -97,13 +97,17 @@ def _first_row(
     return complete[0] if complete else next(n for n in rows if not COMMENT.match(lines[n]))
 
 
-def _is_header(cells: list[str], below: list[list[str]], known: set[str]) -> bool:
+def _is_header(
+    cells: list[str], below: list[list[str]], known: set[str], ids: Container[str]
+) -> bool:
     named = known.intersection(map(plain_name, cells))
     if len(named) >= 2:
         return True
     if named and not any(_NUMBER_OR_DATE.fullmatch(cell) for cell in cells):
         return True
-    return not _is_data(cells, below)
+    return not _is_data(cells, below) and not any(
+        cell in ids or cell.lower() in ids for cell in cells[:1]
+    )
 
 
 def _is_data(cells: list[str], below: list[list[str]]) -> bool:

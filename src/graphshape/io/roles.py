@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from graphshape.errors import listed
-from graphshape.graph.columns import EdgeColumns, edge_columns
+from graphshape.graph.columns import EdgeColumns, edge_columns, is_unnamed
 from graphshape.graph.ids import Columns, column_list
 from graphshape.graph.tables import NodeColumns
 from graphshape.io import cells
@@ -41,7 +41,7 @@ def typed_edges(
     """The columns in use, as values, and their roles. `keys` are further columns of ids."""
     columns = edge_columns(table.cells, **vars(options), taken=keys)
     used = [*keys, *columns.source, *columns.target]
-    if not table.layout.has_header and options.weight is None:
+    if not table.has_header and options.weight is None:
         # By custom, a list without a header has its weights after its ends.
         rest = [
             name for name in table.cells if name not in [*used, columns.time, *columns.features]
@@ -54,8 +54,10 @@ def typed_edges(
         typed[columns.weight] = cells.amounts(table, columns.weight, spelling)
     if columns.time is not None:
         typed[columns.time] = cells.times(table, columns.time, spelling)
-    unused = [name for name in table.cells if name not in typed]
-    note(f"{table.name}: {columns}" + (f"; not used {listed(unused)}." if unused else "."))
+    unused = [name for name in table.cells if name not in typed and not is_unnamed(name)]
+    named_keys = [key for key in keys if any(key in part.layout.names for part in table.parts[:1])]
+    roles = f"graph {listed(named_keys)}; {columns}" if named_keys else columns
+    note(f"{table.name}: {roles}" + (f"; not used {listed(unused)}." if unused else "."))
     return pd.DataFrame(typed), columns
 
 

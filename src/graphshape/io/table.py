@@ -4,13 +4,13 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -29,20 +29,40 @@ _TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?( \(.*\))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
+class Part:
+    """The text of one file. `member` is its name among several, or empty."""
+
+    member: str
+    layout: Layout
+    text: bytes
+
+
+@dataclass(frozen=True)
 class Table:
     """Trimmed text cells, missing where empty, in no particular order of rows."""
 
     name: str
     cells: pd.DataFrame
-    layout: Layout
-    text: bytes
+    parts: list[Part]
+
+    @property
+    def has_header(self) -> bool:
+        return self.parts[0].layout.has_header
+
+    @property
+    def has_semicolons(self) -> bool:
+        return any(part.layout.separator == ";" for part in self.parts)
 
     def error_at(self, column: str, value: Any, problem: str) -> InputError:
         """An error that names the first line where a column holds this value."""
-        place, wanted = self.layout.names.index(column), "" if pd.isna(value) else value
-        for line, cells in _records(self.text, self.layout):
-            if any(cells) and [*cells[place:], ""][0].lstrip("'") == wanted.lstrip("'"):
-                return InputError(f"Line {line:,}, column {quoted(column)}: {problem}")
+        wanted = "" if pd.isna(value) else value.lstrip("'")
+        for part in self.parts:
+            if column not in part.layout.names:
+                continue
+            place, member = part.layout.names.index(column), part.member and f"{part.member}: "
+            for line, cells in _records(part.text, part.layout):
+                if any(cells) and [*cells[place:], ""][0].lstrip("'") == wanted:
+                    return InputError(f"{member}Line {line:,}, column {quoted(column)}: {problem}")
         return InputError(f"Column {quoted(column)}: {problem}")
 
 
@@ -55,29 +75,37 @@ def about(name: Any) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
 
 
-def read_bytes(path: FilePath) -> bytes:
+def unpacked(file: IO[bytes], name: FilePath) -> bytes:
     """A file's content, unpacked if its name ends in .gz."""
+    packed = str(name).lower().endswith(".gz")
+    return pa.input_stream(file, compression="gzip").read() if packed else file.read()
+
+
+def read_bytes(path: FilePath) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            packed = str(path).lower().endswith(".gz")
-            return pa.input_stream(file, compression="gzip").read() if packed else file.read()
+            return unpacked(file, path)
     except FileNotFoundError:
         raise InputError(f"{path}: There is no such file. Check the path.") from None
     except OSError as error:
         raise InputError(f"{path}: The file cannot be read ({error.strerror or error}).") from None
 
 
-def read_table(path: FilePath, wanted: Collection[str] = (), encoding: str = "utf-8") -> Table:
-    return parse_table(str(path), read_bytes(path), wanted, encoding)
+def read_table(
+    path: FilePath, wanted: Collection[str], encoding: str, ids: Container[str] = ()
+) -> Table:
+    return parse_table(str(path), read_bytes(path), wanted, encoding, ids)
 
 
-def parse_table(name: str, data: bytes, wanted: Collection[str], encoding: str) -> Table:
-    """`wanted` holds the column names that the user asked for; they help to find the header."""
+def parse_table(
+    name: str, data: bytes, wanted: Collection[str], encoding: str, ids: Container[str] = ()
+) -> Table:
+    """The column names that the user asked for, and any known `ids`, help to find the header."""
     with about(name):
         text = _decoded(data, encoding)
         lines = [line.rstrip("\r\n") for line in islice(_lines(text), LINES_FOR_LAYOUT)]
         try:
-            layout = find_layout(lines, wanted)
+            layout = find_layout(lines, wanted, ids)
             cells = _read_cells(text, layout, lines)
         except (csv.Error, pa.ArrowInvalid) as error:
             raise InputError(
@@ -90,7 +118,7 @@ def parse_table(name: str, data: bytes, wanted: Collection[str], encoding: str) 
             raise InputError(
                 f"The table is empty: no rows follow the header {listed(layout.names)}."
             )
-    return Table(name, cells, layout, text)
+    return Table(name, cells, [Part("", layout, text)])
 
 
 def _decoded(data: bytes, encoding: str) -> bytes:

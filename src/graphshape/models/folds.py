@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, check_count, listed
-from graphshape.graph.ids import as_index, sorted_unique
+from graphshape.errors import check_count, listed
+from graphshape.graph.ids import as_index, check_classes
 from graphshape.progress import note
 
 VALIDATION_EVERY = 5  # of a fold's training labels, every fifth is kept to choose and to stop
 FEWEST_TO_VALIDATE = 5
-MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True)
@@ -30,20 +29,6 @@ class Targets:
     classes: np.ndarray
     codes: np.ndarray
     folds: list[Fold]
-
-
-def check_classes(labels: pd.Series) -> pd.Index:
-    """The sorted classes, if there is something to learn from them."""
-    classes = sorted_unique(as_index(labels))
-    if len(classes) < 2:
-        found = f"Every label is {listed(classes)}" if len(classes) else "There are no labels"
-        raise InputError(f"{found}. Give examples of at least two classes.")
-    if len(classes) > MOST_CLASSES:
-        raise InputError(
-            f"There are {len(classes):,} different labels ({listed(classes, 3)}); the limit is "
-            f"{MOST_CLASSES:,} classes. Check that the label column is the right one."
-        )
-    return classes
 
 
 def plan_targets(

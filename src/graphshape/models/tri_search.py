@@ -17,7 +17,6 @@ from graphshape.models.tri_inputs import Batch, Choice, NodeInputs
 from graphshape.nn.calibration import calibrate
 from graphshape.nn.training import Schedule, train
 
-EPOCHS_WITHOUT_VALIDATION = 100
 TRIAL_PATIENCE = 10
 MU_FOR_REWIRING = 0.3  # rewiring acts through the series, so a trial of it needs one
 WARM_UP_EPOCHS = 50
@@ -92,7 +91,7 @@ class FoldSearch:
             network = copy.deepcopy(start.network)
             schedule = replace(schedule, patience=min(schedule.patience, TRIAL_PATIENCE))
         if not len(checked_truth):
-            schedule = replace(schedule, epochs=min(schedule.epochs, EPOCHS_WITHOUT_VALIDATION))
+            schedule = schedule.unvalidated()
         # Where all nodes are scored anyway, unlabelled ones learn to keep their own best guess.
         uses_guesses = self.consistency > 0 and batch.rows is not None
         guesses: Tensor | None = None

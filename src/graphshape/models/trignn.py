@@ -21,6 +21,7 @@ from graphshape.models.relations import Relations, ShapeRule
 from graphshape.models.tri_inputs import Choice, NodeInputs, Spreading
 from graphshape.models.tri_search import FoldSearch
 from graphshape.nn import TRINetwork
+from graphshape.nn.calibration import probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings
 from graphshape.progress import note, step
 from graphshape.topology.attributes import METRICS
@@ -203,7 +204,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
                 ).best(self._candidates())
             member = Member(best.choice, relations[-1].rule, best.network.cpu(), best.score_factor)
             self.members_.append(member)
-        self.choices_ = [asdict(member.choice) for member in self.members_]
+        self.choices_ = [asdict(self.reach_) | asdict(member.choice) for member in self.members_]
 
         each = self._probabilities(inputs.widened(), relations)
         self.fingerprint_, self.probabilities_ = graph.fingerprint, np.mean(each, axis=0)
@@ -242,9 +243,9 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         with torch_settings(inputs.device, self.n_jobs), torch.no_grad():
             for member, related in zip(self.members_, relations, strict=True):
                 batch = inputs.batch(member.choice, related, inputs.rows)
-                scores = batch.scores(member.network.to(inputs.device)).cpu().double()
+                scores = batch.scores(member.network.to(inputs.device))
+                each.append(probabilities(scores, member.score_factor))
                 member.network.cpu()
-                each.append((member.score_factor * scores).softmax(1).numpy())
         return each
 
     @property

@@ -1,5 +1,6 @@
 """Scores as probabilities that mean what they say."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,3 +19,7 @@ def calibrate(scores: Tensor, classes: Tensor) -> tuple[float, Tensor]:
     losses = -scaled.log_softmax(1)[:, classes, rows]
     best = (losses.sum(1) + PRIOR * logs**2).argmin()
     return float(logs[best].exp()), losses[best]
+
+
+def probabilities(scores: Tensor, factor: float) -> np.ndarray:
+    return (factor * scores.cpu().double()).softmax(1).numpy()

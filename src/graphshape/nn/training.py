@@ -3,7 +3,8 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +22,10 @@ class Schedule:
     learning_rate: float
     weight_decay: float
     check_every: int = 1
+
+    def unvalidated(self) -> Self:
+        """With nothing to stop by, a fifth of the epochs is nearer to the usual best than all."""
+        return replace(self, epochs=-(-self.epochs // 5))
 
 
 def train(

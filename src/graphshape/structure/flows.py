@@ -46,7 +46,7 @@ def flow_statistics(graph: Graph) -> pd.DataFrame:
         }
     received, sent = columns["in_amount"], columns["out_amount"]
     mutual = columns["in_degree"] + columns["out_degree"] - columns["degree"]
-    columns["balance"] = _share(received - sent, received + sent)
+    columns["balance"] = _share(received - sent, received + sent).round(9)  # no rounding noise at 0
     columns["reciprocity"] = _share(mutual, columns["degree"])
     columns["self_transfers"] = np.bincount(arcs.source, arcs.source == arcs.target, n_nodes)
     if (time := graph.transfers.time) is not None:
@@ -57,7 +57,7 @@ def flow_statistics(graph: Graph) -> pd.DataFrame:
         first, last = _extremes(ends, np.concatenate([time[dated], time[crossing]]), n_nodes)
         columns["time_span"] = last - first
         columns["mean_gap"] = _share(last - first, np.bincount(ends, minlength=n_nodes) - 1)
-    return pd.DataFrame(columns, index=graph.ids, dtype=np.float64)
+    return pd.DataFrame(columns, index=graph.ids, dtype=np.float64, copy=False)
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from graphshape.errors import InputError
-from graphshape.topology.ragged import entries_of, group_equal_rows, offsets_of
+from graphshape.ragged import entries_of, offsets_of
+from graphshape.topology.hashing import group_equal_rows
 
 BIRTH, DEATH, COUNT = range(3)
 

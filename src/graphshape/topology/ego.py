@@ -11,6 +11,7 @@ from graphshape.parallel import map_chunks
 from graphshape.topology.attributes import AttributeMetric
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.filtrations import Filtration, filtration_of
+from graphshape.topology.hashing import group_equal_rows
 from graphshape.topology.higher import diagrams_through_gudhi
 from graphshape.topology.neighbourhoods import (
     Skeleton,
@@ -18,7 +19,6 @@ from graphshape.topology.neighbourhoods import (
     skeleton_of,
 )
 from graphshape.topology.persistence import diagram_rows
-from graphshape.topology.ragged import group_equal_rows
 
 
 def ego_diagrams(

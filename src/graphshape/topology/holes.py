@@ -14,8 +14,8 @@ import numpy as np
 
 from graphshape.compiled import inner_kernel, kernel
 from graphshape.topology.components import LOW, root
+from graphshape.topology.hashing import MIXER, table_size
 from graphshape.topology.neighbourhoods import Edges
-from graphshape.topology.ragged import MIXER, table_size
 
 PRIME = 11  # GUDHI's default field of coefficients
 OUT_OF_ROOM = -1

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import inner_kernel, kernel, with_room
 from graphshape.errors import check_count
 from graphshape.graph import Graph
 from graphshape.parallel import map_chunks
-from graphshape.topology.ragged import offsets_of, with_room
+from graphshape.ragged import offsets_of
 
 
 class Skeleton(NamedTuple):
@@ -22,7 +22,7 @@ class Skeleton(NamedTuple):
     starts: np.ndarray  # (n + 1,) where each node's neighbours begin
     owned_stops: np.ndarray  # (n,) where the neighbours end whose edge the node owns
     neighbours: np.ndarray
-    positions: np.ndarray  # each edge's place in `graph.symmetrised.data`
+    positions: np.ndarray  # of each entry (neighbour, node) in `graph.symmetrised.data`
 
 
 class Edges(NamedTuple):
@@ -33,11 +33,12 @@ class Edges(NamedTuple):
     entries: np.ndarray
 
 
-def skeleton_of(graph: Graph) -> Skeleton:
+def skeleton_of(graph: Graph, order: np.ndarray | None = None) -> Skeleton:
+    """`order` lists the nodes in another order than by falling degree."""
     matrix = graph.symmetrised
     starts = matrix.indptr.astype(np.uint32)
-    hubs_first = np.argsort(-np.diff(matrix.indptr), kind="stable")
-    return Skeleton(starts, *_list_in_order(starts, matrix.indices.astype(np.uint32), hubs_first))
+    order = np.argsort(-np.diff(matrix.indptr), kind="stable") if order is None else order
+    return Skeleton(starts, *_list_in_order(starts, matrix.indices.astype(np.uint32), order))
 
 
 def reach(graph: Graph, hops: int, max_size: int | None) -> tuple[int, int]:
@@ -49,24 +50,31 @@ def reach(graph: Graph, hops: int, max_size: int | None) -> tuple[int, int]:
 
 
 def neighbourhoods(
-    graph: Graph, hops: int = 2, *, max_size: int | None = None, n_jobs: int | None = None
+    graph: Graph,
+    hops: int = 2,
+    *,
+    max_size: int | None = None,
+    centres: np.ndarray | None = None,
+    n_jobs: int | None = None,
 ) -> sparse.csr_array:
     """(n, n) sparse and boolean: row u marks u and the nodes within `hops` of it.
 
     Direction is ignored. With `max_size`, the breadth-first search, which visits neighbours of
-    high degree first, stops at that many nodes.
+    high degree first, stops at that many nodes. `centres` asks for the rows at those
+    positions only.
 
     >>> path = Graph(sparse.eye_array(4, k=1))
     >>> neighbourhoods(path, hops=2)[[0]].indices.tolist()
     [0, 1, 2]
     """
     skeleton, limits = skeleton_of(graph), reach(graph, hops, max_size)
+    rows = np.arange(graph.n_nodes)[slice(None) if centres is None else centres]
     chunks = map_chunks(
-        lambda start, stop: _list_members(skeleton, start, stop, *limits), graph.n_nodes, n_jobs
+        lambda start, stop: _list_members(skeleton, rows[start:stop], *limits), len(rows), n_jobs
     )
     sizes, members = map(np.concatenate, zip(*chunks, strict=True))
     marks = np.ones(len(members), dtype=bool), members.view(np.int32), offsets_of(sizes)
-    matrix = sparse.csr_array(marks, shape=(graph.n_nodes, graph.n_nodes))
+    matrix = sparse.csr_array(marks, shape=(len(rows), graph.n_nodes))
     matrix.sort_indices()
     return matrix
 
@@ -147,19 +155,19 @@ def inner_edges(
 
 @kernel
 def _list_members(
-    skeleton: Skeleton, start: int, stop: int, hops: int, max_size: int
+    skeleton: Skeleton, centres: np.ndarray, hops: int, max_size: int
 ) -> tuple[np.ndarray, np.ndarray]:
     members = np.empty(max_size, dtype=np.uint32)
     places = np.zeros(len(skeleton.owned_stops), dtype=np.uint32)
-    sizes = np.empty(stop - start, dtype=np.int64)
+    sizes = np.empty(len(centres), dtype=np.int64)
     listing, used = np.empty(1024, dtype=np.uint32), 0
-    for centre in range(start, stop):
+    for row, centre in enumerate(centres):
         size = gather(skeleton, centre, hops, max_size, members, places)
         listing = with_room(listing, used, size)
         for at in range(size):
             listing[used + at] = members[at]
         used += size
-        sizes[centre - start] = size
+        sizes[row] = size
         release(members, size, places)
     return sizes, listing[:used]
 

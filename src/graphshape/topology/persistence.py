@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import inner_kernel, kernel, with_room
 from graphshape.topology.components import LOW, components
 from graphshape.topology.filtrations import BY_EDGE, BY_NODE, Filtration
 from graphshape.topology.holes import OUT_OF_ROOM, drop_leaves, hole_buffers, holes
@@ -13,7 +13,6 @@ from graphshape.topology.neighbourhoods import (
     inner_edges,
     release,
 )
-from graphshape.topology.ragged import with_room
 
 
 @inner_kernel

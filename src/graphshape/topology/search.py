@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import inner_kernel, kernel, with_room
 from graphshape.errors import InputError, check_count
 from graphshape.parallel import map_chunks
+from graphshape.ragged import entries_of, offsets_of
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.distances import checked_order
-from graphshape.topology.ragged import entries_of, offsets_of, with_room
 from graphshape.topology.transport import Workspace, distance, workspace
 
 BINS = 16

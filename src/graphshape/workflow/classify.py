@@ -1,24 +1,25 @@
 """`graphshape classify`."""
 
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from graphshape.errors import check_choice
-from graphshape.io import read_graph
+from graphshape.errors import InputError, check_choice
+from graphshape.graph.ids import check_classes
+from graphshape.io import read_graph, read_graphs
 from graphshape.io.output import check_writable, publish
-from graphshape.io.table import about
+from graphshape.io.table import FilePath, about
 from graphshape.parallel import thread_count
 from graphshape.progress import step
 from graphshape.workflow.results import FILES, Result, result_of
 
 
 def classify_nodes(
-    edges: Path,
-    nodes: Path,
+    edges: FilePath,
+    nodes: FilePath,
     label: str,
-    out: Path,
+    out: FilePath,
     method: str = "auto",
     seed: int = 0,
     jobs: int | None = None,
@@ -27,26 +28,62 @@ def classify_nodes(
 ) -> Result:
     """Label every node, and write the results to `out`. `reading` goes to `read_graph`."""
     check_choice("--method for nodes", method, ("auto", "tri-gnn"))
+    read = partial(read_graph, edges, nodes, label, **reading)
+    return _classify("nodes", read, f"{nodes}, column {label!r}", out, seed, jobs, device)
+
+
+def classify_graphs(
+    edges: FilePath,
+    graph: str | None,
+    labels: FilePath | None,
+    label: str | None,
+    out: FilePath,
+    method: str = "auto",
+    seed: int = 0,
+    jobs: int | None = None,
+    device: str = "cpu",
+    **reading: Any,
+) -> Result:
+    """Label every graph, and write the results to `out`. `reading` goes to `read_graphs`."""
+    check_choice("--method for graphs", method, ("auto", "sa-gcn"))
+    read = partial(read_graphs, edges, graph, labels, label, **reading)
+    return _classify("graphs", read, labels or edges, out, seed, jobs, device)
+
+
+def _classify(
+    job: str,
+    read: partial[Any],
+    label_file: FilePath,
+    out: FilePath,
+    seed: int,
+    jobs: int | None,
+    device: str,
+) -> Result:
     thread_count(jobs)
     check_writable(out, FILES)
     started = perf_counter()
-    graph = read_graph(edges, nodes, label, **reading)
-    read = perf_counter()
+    data = read()
+    with about(label_file):
+        if data.labels is None:
+            raise InputError("There are no labels. Pass a table of them with --labels.")
+        check_classes(data.labels)
+    times = {"read": perf_counter() - started}
 
     step("Loading the model")
-    from graphshape.models import TRIGNN  # late, so that bad input is refused without this wait
-    from graphshape.models.folds import check_classes
+    from graphshape.models import SAGCN, TRIGNN  # late, so that bad input is refused sooner
 
-    with about(f"{nodes}, column {label!r}"):
-        check_classes(graph.labels)
-    model = TRIGNN(random_state=seed, n_jobs=jobs, device=device).fit(graph)
+    running: dict[str, Any] = {"random_state": seed, "n_jobs": jobs, "device": device}
+    model = TRIGNN(**running) if job == "nodes" else SAGCN(adversarial=True, **running)
+    model.fit(data)
     details = {
-        "job": "nodes",
-        "method": "tri-gnn",
-        "settings": model.get_params() | {"reading": reading},
-        "chosen": {"neighbourhoods": asdict(model.reach_), "folds": model.choices_},
-        "times": {"read": read - started, "fit": perf_counter() - read},
+        "job": job,
+        "method": "tri-gnn" if job == "nodes" else "sa-gcn",
+        "settings": model.get_params() | {"reading": read.keywords},
+        "chosen": model.choices_,
+        "times": times | {"fit": perf_counter() - started - times["read"]},
     }
-    result = result_of(out, graph.ids, graph.labels, model.classes_, model.out_of_fold_, details)
+    result = result_of(
+        Path(out), data.ids, data.labels, model.classes_, model.out_of_fold_, details
+    )
     publish(out, result.files())
     return result

@@ -5,18 +5,19 @@ from typing import Any
 
 import pandas as pd
 
-from graphshape.datasets import payment_network
+from graphshape.datasets import cash_flows, payment_network
 from graphshape.io.output import csv_bytes, publish
-from graphshape.workflow.classify import classify_nodes
+from graphshape.workflow.classify import classify_graphs, classify_nodes
 from graphshape.workflow.results import Result
 
-KNOWN_SHARE = 0.25
+KNOWN_NODES, KNOWN_GRAPHS = 0.25, 0.6
+N_GRAPHS, LARGEST_GRAPH = 400, 300
 
 
 def demo_nodes(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]:
     """The result, and the true labels that were kept from it."""
     network = payment_network(seed=seed)
-    known = network.roles.sample(frac=KNOWN_SHARE, random_state=seed)
+    known = network.roles.sample(frac=KNOWN_NODES, random_state=seed)
     tables = {
         "payments.csv": network.payments,
         "accounts.csv": network.accounts.assign(role=known).reset_index(),
@@ -26,3 +27,18 @@ def demo_nodes(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]
     files = out / "payments.csv", out / "accounts.csv"
     result = classify_nodes(*files, "role", out / "nodes", seed=seed, **running)
     return result, network.roles.drop(known.index)
+
+
+def demo_graphs(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]:
+    """As `demo_nodes`, for whole graphs."""
+    flows = cash_flows(N_GRAPHS, seed, largest=LARGEST_GRAPH)
+    known = flows.kinds.sample(frac=KNOWN_GRAPHS, random_state=seed)
+    tables = {
+        "flows.csv": flows.transfers,
+        "cases.csv": known.reindex(flows.kinds.index).reset_index(),
+        "true_kinds.csv": flows.kinds.reset_index(),
+    }
+    publish(out, {name: csv_bytes(table) for name, table in tables.items()})
+    inputs = out / "flows.csv", "case", out / "cases.csv", "kind"
+    result = classify_graphs(*inputs, out / "graphs", seed=seed, **running)
+    return result, flows.kinds.drop(known.index)

@@ -1,4 +1,4 @@
-"""Rows of unequal length, stored end to end with their offsets."""
+"""Finding equal rows by hashing."""
 
 import numpy as np
 
@@ -7,17 +7,11 @@ from graphshape.compiled import inner_kernel, kernel
 MIXER = -0x61C8864680B583EB  # 2^64 over the golden ratio, as a signed integer
 
 
-def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
-
-
-def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets of the chosen rows laid end to end, and where their entries are stored now."""
-    lengths = offsets[rows + 1] - offsets[rows]
-    chosen = offsets_of(lengths)
-    return chosen, np.arange(chosen[-1]) + np.repeat(offsets[rows] - chosen[:-1], lengths)
+@inner_kernel
+def mix(word: int) -> int:
+    """Scramble 64 bits, so that a sum of results identifies a multiset."""
+    word = (word + (word >> 32) + 1) * MIXER
+    return (word ^ word >> 29) * MIXER
 
 
 @kernel
@@ -32,8 +26,7 @@ def group_equal_rows(offsets: np.ndarray, words: np.ndarray) -> tuple[np.ndarray
     for row in range(n_rows):
         digest = 0
         for at in range(offsets[row], offsets[row + 1]):
-            mixed = (words[at] + (words[at] >> 32) + ((at - offsets[row]) << 20)) * MIXER
-            digest += (mixed ^ mixed >> 29) * MIXER
+            digest += mix(words[at] + ((at - offsets[row]) << 20))
         place = digest >> 32 & mask
         while table[place] and not _rows_equal(offsets, words, row, firsts[table[place] - 1]):
             place = (place + 1) & mask
@@ -63,14 +56,3 @@ def _rows_equal(offsets: np.ndarray, words: np.ndarray, first: int, second: int)
     while at < length and words[offsets[first] + at] == words[offsets[second] + at]:
         at += 1
     return at == length
-
-
-@kernel
-def with_room(array: np.ndarray, used: int, extra: int) -> np.ndarray:
-    """`array`, or a larger copy if `extra` more entries would not fit after the used ones."""
-    if used + extra <= len(array):
-        return array
-    larger = np.empty(2 * (used + extra), dtype=array.dtype)
-    for at in range(used):
-        larger[at] = array[at]
-    return larger

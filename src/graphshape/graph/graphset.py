@@ -1,0 +1,222 @@
+"""Many small networks, stored as one."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from graphshape.errors import InputError, listed
+from graphshape.graph.columns import EdgeColumns, edge_columns, find_columns
+from graphshape.graph.graph import Graph, check_overlap
+from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
+from graphshape.graph.tables import NodeTable, node_columns, node_table, transfers_of
+from graphshape.graph.transfers import Transfers
+from graphshape.progress import note
+from graphshape.ragged import entries_of, offsets_of
+
+
+class GraphSet:
+    """A sequence of graphs with ids and optional labels.
+
+    `graphs[i]` is a `Graph`; a slice, a mask or an array of positions gives a `GraphSet`.
+
+    Args:
+        graphs: any number of `Graph`, each with at least one node.
+        ids: one per graph; 0..n-1 by default.
+        labels: the known labels, by graph id.
+
+    Attributes:
+        union: all graphs side by side as one `Graph`, whose nodes are numbered from 0.
+        offsets: (graphs + 1,) where each graph's nodes begin in `union`.
+        node_ids: the user's id of each node of `union`.
+
+    >>> GraphSet([Graph(np.eye(2)), Graph(np.eye(3))], ids=["a", "b"], labels={"b": "ring"})
+    GraphSet(2 graphs, 5 nodes, 5 transfers, 1 labels)
+    """
+
+    def __init__(
+        self, graphs: Iterable[Graph], ids: Any = None, labels: Labels | None = None
+    ) -> None:
+        members = list(graphs) if isinstance(graphs, Iterable) else []
+        if not members or not all(isinstance(g, Graph) and g.n_nodes for g in members):
+            raise InputError("Expected a GraphSet, or a list of Graph with at least a node each.")
+        offsets = offsets_of(np.array([graph.n_nodes for graph in members]))
+        directed = any(graph.directed for graph in members)
+        parts = [graph.arcs if directed else graph.transfers for graph in members]
+        rows, shift = Transfers.joined(parts), np.repeat(offsets[:-1], list(map(len, parts)))
+        rows = rows.between(rows.source + shift, rows.target + shift)
+        union = Graph(rows, _stacked_features(members), pd.RangeIndex(offsets[-1]), directed)
+        node_ids = members[0].ids.append([graph.ids for graph in members[1:]])
+        self._store(union, offsets, node_ids, ids, labels)
+
+    def _store(
+        self, union: Graph, offsets: np.ndarray, node_ids: pd.Index, ids: Any, labels: Labels | None
+    ) -> Self:
+        self.union, self.offsets, self.node_ids = union, offsets, node_ids
+        self.ids = checked_ids(ids, len(offsets) - 1, "graphs")
+        self.labels = labels_by_id(labels, self.ids)
+        return self
+
+    @classmethod
+    def from_union(
+        cls,
+        union: Graph,
+        offsets: np.ndarray,
+        node_ids: pd.Index,
+        ids: Any,
+        labels: Labels | None = None,
+    ) -> Self:
+        """From the attributes themselves. Transfers must be in the order of their graphs."""
+        return cls.__new__(cls)._store(union, offsets, node_ids, ids, labels)
+
+    @classmethod
+    def of(cls, graphs: Iterable[Graph]) -> Self:
+        return graphs if isinstance(graphs, cls) else cls(graphs)
+
+    @classmethod
+    def from_edges(
+        cls,
+        edges: pd.DataFrame,
+        graph: Columns | None = None,
+        labels: Labels | None = None,
+        *,
+        nodes: pd.DataFrame | None = None,
+        source: Columns | None = None,
+        target: Columns | None = None,
+        weight: str | None = None,
+        time: str | None = None,
+        edge_features: Columns | None = None,
+        id: Columns | None = None,
+        features: Columns | None = None,
+        ignore: Columns | None = None,
+        directed: bool = True,
+    ) -> Self:
+        """From one long table whose column `graph` says where each transfer belongs.
+
+        If `nodes` has that column too, a row describes a node in one graph, and else wherever
+        the node occurs. Other arguments are as for `Graph.from_edges`.
+        """
+        keys, table = graph_columns(edges, graph), None
+        if nodes is not None:
+            shared = keys if set(keys) <= set(nodes.columns) else []
+            table = node_table(
+                nodes, node_columns(nodes, id, None, features, ignore, shared), shared
+            )
+        columns = edge_columns(edges, source, target, weight, time, edge_features, keys)
+        return cls.from_tables(edges, keys, columns, table, directed).with_labels(labels)
+
+    @classmethod
+    def from_tables(
+        cls,
+        edges: pd.DataFrame,
+        keys: list[Any],
+        columns: EdgeColumns,
+        nodes: NodeTable | None,
+        directed: bool,
+    ) -> Self:
+        """As `from_edges`, once the columns' roles are settled."""
+        nodes = nodes or NodeTable(pd.DataFrame())
+        in_graphs, described_ids = nodes.places or ([], nodes.features.index)
+        ids, (owner, described_owner) = number_ids(id_column(edges, keys), in_graphs)
+        ends = id_column(edges, columns.source), id_column(edges, columns.target)
+        names, (source, target, described) = number_ids(*ends, described_ids)
+        absent = check_overlap(names, source, target, described)
+        if len(absent) and not nodes.places:
+            note(f"In the node table but in no graph: {listed(absent, 3)}.")
+        # A node is a pair of graph and name.
+        owners = np.concatenate([owner, owner, described_owner]).astype(np.int64)
+        pairs = owners << 32 | np.concatenate([source, target, described[: len(described_owner)]])
+        positions, pairs = pd.factorize(pairs, sort=True)
+        source, target, described = np.split(positions, [len(edges), 2 * len(edges)])
+        node_ids = names[pairs.astype(np.int32)]
+        features = nodes.features.set_axis(described) if nodes.places else nodes.features
+        features = features.reindex(range(len(pairs)) if nodes.places else node_ids)
+        rows = transfers_of(edges, columns, source, target).in_standard_order(directed)
+        union = Graph(rows, features.reset_index(drop=True), pd.RangeIndex(len(pairs)), directed)
+        return cls.from_union(union, offsets_of(np.bincount(pairs >> 32)), node_ids, ids)
+
+    def with_labels(self, labels: Labels | None) -> Self:
+        return self.from_union(self.union, self.offsets, self.node_ids, self.ids, labels)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of nodes in each graph."""
+        return np.diff(self.offsets)
+
+    @property
+    def shape(self) -> tuple[int]:
+        """Lets scikit-learn split the set as it would an array."""
+        return (len(self),)
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """The long table of all transfers, with the user's ids."""
+        rows, table = self.union.transfers, self.union.edges
+        table.isetitem(0, self.node_ids[rows.source])
+        table.isetitem(1, self.node_ids[rows.target])
+        table.insert(
+            0, "graph", self.ids.repeat(np.diff(self._transfer_offsets)), allow_duplicates=True
+        )
+        return table
+
+    @cached_property
+    def _transfer_offsets(self) -> np.ndarray:
+        owners = np.repeat(np.arange(len(self)), self.sizes)[self.union.transfers.source]
+        return offsets_of(np.bincount(owners, minlength=len(self)))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Graph]:
+        return (self[position] for position in range(len(self)))
+
+    def __getitem__(self, key: Any) -> Any:
+        chosen = range(len(self))[key] if isinstance(key, int) else np.arange(len(self))[key]
+        positions = np.atleast_1d(chosen)
+        offsets, nodes = entries_of(self.offsets, positions)
+        row_offsets, rows = entries_of(self._transfer_offsets, positions)
+        part = self.union.transfers.take(rows)
+        shift = np.repeat(offsets[:-1] - self.offsets[positions], np.diff(row_offsets))
+        part = part.between(part.source + shift, part.target + shift)
+        features, directed = self.union.features, self.union.directed
+        if features is not None:
+            features = pd.DataFrame(features).iloc[nodes].reset_index(drop=True)
+        if np.ndim(chosen) == 0:
+            return Graph(part, features, self.node_ids[nodes], directed)
+        union, ids = Graph(part, features, pd.RangeIndex(len(nodes)), directed), self.ids[positions]
+        if not ids.is_unique:  # a resample
+            return self.from_union(union, offsets, self.node_ids[nodes], None)
+        labels = None if self.labels is None else self.labels[self.labels.index.isin(ids)]
+        return self.from_union(union, offsets, self.node_ids[nodes], ids, labels)
+
+    def __repr__(self) -> str:
+        return (
+            f"GraphSet({len(self):,} graphs, {self.union.n_nodes:,} nodes, "
+            f"{len(self.union.transfers):,} transfers, "
+            f"{0 if self.labels is None else len(self.labels):,} labels)"
+        )
+
+
+def graph_columns(edges: pd.DataFrame, graph: Columns | None) -> list[Any]:
+    if not (keys := find_columns(edges, "graph", graph)):
+        raise InputError(
+            "Name the column that says which graph a row belongs to, with --graph. "
+            f"The columns are {listed(edges.columns, 20)}."
+        )
+    return keys
+
+
+def _stacked_features(graphs: list[Graph]) -> pd.DataFrame | None:
+    """Columns match by name or number; one that a graph lacks is a gap there."""
+    if all(graph.features is None for graph in graphs):
+        return None
+    tables = [
+        pd.DataFrame(index=graph.ids)
+        if (values := graph.features) is None
+        else pd.DataFrame(values.toarray() if isinstance(values, sparse.sparray) else values)
+        for graph in graphs
+    ]
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,169 @@
+"""Many graphs, their nodes' attributes and their labels, from files."""
+
+from typing import Any
+
+import pandas as pd
+
+from graphshape.errors import InputError, listed
+from graphshape.graph import GraphSet
+from graphshape.graph.columns import (
+    find_columns,
+    first_free,
+    has_columns,
+    is_unnamed,
+    named_columns,
+)
+from graphshape.graph.graphset import graph_columns
+from graphshape.graph.ids import Columns, as_index, known_labels
+from graphshape.graph.tables import NodeColumns, NodeTable, node_columns, node_table
+from graphshape.io.cells import Spelling, check_id_case
+from graphshape.io.members import MEMBER, has_members, open_members, stack_members, without_suffix
+from graphshape.io.roles import EdgeOptions, typed_edges, typed_nodes, wanted_names
+from graphshape.io.table import FilePath, Table, about, read_table
+from graphshape.io.tudataset import is_tudataset, read_tudataset
+from graphshape.progress import note, step
+
+
+def read_graphs(
+    edges: FilePath,
+    graph: Columns | None = None,
+    labels: FilePath | None = None,
+    label: str | None = None,
+    *,
+    nodes: FilePath | None = None,
+    source: Columns | None = None,
+    target: Columns | None = None,
+    weight: str | None = None,
+    time: str | None = None,
+    edge_features: Columns | None = None,
+    id: Columns | None = None,
+    features: Columns | None = None,
+    ignore: Columns | None = None,
+    undirected: bool = False,
+    id_case: str | None = None,
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+    date_order: str | None = None,
+) -> GraphSet:
+    """Read a set of graphs. Ids and labels are text; other options are as for `read_graph`.
+
+    Args:
+        edges: one long table, or a folder or zip with a table per graph, named by its id, or a
+            folder or zip in the TUDataset layout, which brings its own labels.
+        graph: the long table's column of graph ids.
+        labels: a table with a row per graph. A label for an absent graph is named and skipped.
+        label: its column of labels; an empty cell is unknown.
+        nodes: attributes of nodes. If it has the graph column, a row describes a node in one
+            graph, and else wherever the node occurs.
+        id: the node table's column of node ids; if it has none of that name, the label table's
+            column of graph ids.
+    """
+    if labels is None and label is not None:
+        raise InputError("--label names a column of the label table. Pass --labels too.")
+    spelling = Spelling(encoding, decimal, date_order, id_case)
+    options = EdgeOptions(source, target, weight, time, edge_features)
+    wanted = wanted_names(graph, label, id, features, ignore)
+    side_files = [path for path in (nodes, labels) if path is not None]
+    node_rows, label_rows = (
+        None if path is None else read_table(path, wanted, encoding) for path in (nodes, labels)
+    )
+    node_id = id if node_rows is not None and has_columns(node_rows.cells, id) else None
+    label_id = None if node_id is not None else id
+
+    step(f"Reading {edges}")
+    found: GraphSet | Table
+    if has_members(edges):
+        with about(edges), open_members(edges, side_files) as members:
+            if not is_tudataset(members):
+                found = stack_members(edges, members, options.names, encoding)
+            elif nodes is not None or options.names:
+                raise InputError("A TUDataset takes neither --nodes nor names of edge columns.")
+            else:
+                found = read_tudataset(members, features, ignore, undirected)
+    else:
+        found = read_table(edges, [*options.names, *wanted_names(graph)], encoding)
+
+    if isinstance(found, Table):
+        with about(edges):
+            by_file = has_members(edges) and not has_columns(found.cells, graph)
+            keys = [MEMBER] if by_file else graph_columns(found.cells, graph)
+            graph = graph if by_file else keys
+            rows, columns = typed_edges(found, options, spelling, keys)
+        del found  # the text is larger than the graphs
+        described = None
+        if node_rows is not None:
+            described = _described_nodes(node_rows, graph, node_id, features, ignore, spelling)
+        with about(edges if nodes is None else f"{edges} and {nodes}"):
+            found = GraphSet.from_tables(rows, keys, columns, described, not undirected)
+            check_id_case(found.node_ids.unique(), spelling)
+            check_id_case(found.ids, spelling)
+    if label_rows is None:
+        return found
+    with about(labels):
+        given = _graph_labels(label_rows, graph, label_id, label, spelling)
+        return found.with_labels(_matched(given, found.ids, label_rows.name))
+
+
+def _described_nodes(
+    table: Table,
+    graph: Columns | None,
+    id: Columns | None,
+    features: Columns | None,
+    ignore: Columns | None,
+    spelling: Spelling,
+) -> NodeTable:
+    with about(table.name):
+        keys = (
+            _graph_key(table.cells, graph)
+            if graph is None or has_columns(table.cells, graph)
+            else []
+        )
+        roles = node_columns(table.cells, id, None, features, ignore, keys)
+        described = node_table(typed_nodes(table, roles, spelling, keys), roles, keys)
+    used = described.features.columns
+    note(f"{table.name}: id {listed([*keys, *roles.id])}; features {listed(used) or 'none'}.")
+    return described
+
+
+def _graph_key(cells: pd.DataFrame, graph: Columns | None, taken: Any = ()) -> list[Any]:
+    return find_columns(cells, "graph", graph if has_columns(cells, graph) else None, taken)
+
+
+def _graph_labels(
+    table: Table, graph: Columns | None, id: Columns | None, label: str | None, spelling: Spelling
+) -> pd.Series:
+    cells = table.cells
+    column = find_columns(cells, "label", label)
+    if len(column) != 1:
+        raise InputError(
+            f"Name one column of labels with --label, among {listed(cells.columns, 20)}."
+        )
+    keys = (
+        named_columns(cells, id, "id")
+        or _graph_key(cells, graph, column)
+        or find_columns(cells, "id", None, column)
+        or first_free(cells, "id", column)
+    )
+    unused = [name for name in cells if name not in keys + column and not is_unnamed(name)]
+    note(
+        f"{table.name}: graph {listed(keys)}; label {listed(column)}"
+        + (f"; not used {listed(unused)}." if unused else ".")
+    )
+    roles = NodeColumns(keys, column[0], [], True)
+    return node_table(typed_nodes(table, roles, spelling), roles).labels
+
+
+def _matched(labels: pd.Series, ids: pd.Index, name: str) -> pd.Series:
+    """The labels of graphs that exist. A label may name a graph's file, suffix and all."""
+    present = set(ids)
+    names = [given if given in present else without_suffix(given) for given in labels.index]
+    is_present = as_index(names).isin(present)
+    absent = labels.index[~is_present]
+    if len(absent) and not is_present.any():
+        raise InputError(
+            f"None of its ids ({listed(absent, 3)}) is a graph's ({listed(ids, 3)}). Name the "
+            "right column with --id, and check that both spell ids alike."
+        )
+    if len(absent):
+        note(f"{name}: Skipped labels for graphs that are not there: {listed(absent)}.")
+    return known_labels(labels.set_axis(as_index(names))[is_present])

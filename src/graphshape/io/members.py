@@ -1,0 +1,117 @@
+"""The files of a folder or a zip, and their tables stacked into one."""
+
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from graphshape.errors import InputError, listed, quoted
+from graphshape.graph.columns import is_unnamed, plain_name
+from graphshape.io.table import FilePath, Part, Table, parse_table, read_bytes, unpacked
+from graphshape.progress import note
+
+Members = dict[str, Callable[[], bytes]]
+MEMBER = "\0member"  # no file's header can hold this name
+MOST_UNPACKED_BYTES = 8 << 30
+# A README.txt beside CSV files is no table, so plain text counts only where there are none.
+SUFFIXES = ((".csv", ".tsv"), (".txt", ".edgelist", ".edges"))
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
+
+
+def has_members(path: FilePath) -> bool:
+    return Path(path).is_dir() or str(path).lower().endswith(".zip")
+
+
+@contextmanager
+def open_members(path: FilePath, leave_out: Collection[FilePath] = ()) -> Iterator[Members]:
+    """A way to read each file that is not hidden, by its path inside the folder or zip."""
+    path, others = Path(path), {Path(other).resolve() for other in leave_out}
+    if path.is_dir():
+        files = [f for f in path.rglob("*") if not f.is_dir() and f.resolve() not in others]
+        yield _visible({f.relative_to(path).as_posix(): partial(read_bytes, f) for f in files})
+        return
+    try:
+        archive = zipfile.ZipFile(path)
+    except FileNotFoundError:
+        raise InputError("There is no such file. Check the path.") from None
+    except _DAMAGE as error:
+        raise InputError(f"This is not a readable zip ({error}). Pack it again.") from None
+    with archive:
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        names = pd.Index([entry.filename for entry in entries])
+        if not names.is_unique:
+            raise InputError(f"The zip holds {listed(names[names.duplicated()])} twice. Keep one.")
+        if sum(entry.file_size for entry in entries) > MOST_UNPACKED_BYTES:
+            raise InputError(f"The zip unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Split it.")
+        yield _visible({name: partial(_read_member, archive, name) for name in names})
+
+
+def _visible(members: Members) -> Members:
+    return {
+        name: members[name]
+        for name in sorted(members)
+        if not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts)
+    }
+
+
+def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    try:
+        with archive.open(name) as file:
+            return unpacked(file, name)
+    except _DAMAGE as error:
+        raise InputError(f"{name}: This member cannot be read ({error}). Pack it again.") from None
+
+
+def without_suffix(name: str) -> str:
+    """`17.csv.gz` gives `17`; a name with no table's suffix stays whole."""
+    for suffix in (
+        suffix + packed for group in SUFFIXES for suffix in group for packed in ("", ".gz")
+    ):
+        if name.lower().endswith(suffix):
+            return name[: -len(suffix)]
+    return name
+
+
+def stack_members(
+    path: FilePath, members: Members, wanted: Collection[str], encoding: str
+) -> Table:
+    """All tables as one. Column `MEMBER` holds each row's file name, without suffix.
+
+    Columns match by name, in any order and letter case.
+    """
+    for suffixes in SUFFIXES:
+        if names := [n for n in members if n.lower().removesuffix(".gz").endswith(suffixes)]:
+            break
+    else:
+        raise InputError("There are no tables in it. Each graph needs a .csv, .tsv or .txt file.")
+    if skipped := sorted(members.keys() - set(names)):
+        note(f"{path}: Not read as graphs: {listed(skipped, 3)}.")
+    ids = pd.Index([without_suffix(PurePosixPath(name).name) for name in names])
+    ids = ids if ids.is_unique else pd.Index([without_suffix(name) for name in names])
+    if not ids.is_unique:
+        raise InputError(f"Several files are named {listed(ids[ids.duplicated()])}. Keep one.")
+    spellings: dict[str, str] = {}
+    frames, parts = [], []
+    for name in names:
+        table = parse_table(name, members[name](), wanted, encoding)
+        part = table.parts[0]
+        columns = [c for c in table.cells if not is_unnamed(c)]
+        spellings = spellings or {plain_name(column): column for column in columns}
+        if {plain_name(column) for column in columns} != spellings.keys():
+            raise InputError(
+                f"{name}: Its columns are {listed(columns, 20)}, but those of {quoted(names[0])} "
+                f"are {listed(spellings.values(), 20)}. Give all files the same columns."
+            )
+        usual = {c: spellings[plain_name(c)] for c in columns if len(spellings) == len(columns)}
+        frames.append(table.cells[columns].rename(columns=usual))
+        layout = replace(part.layout, names=[usual.get(c, c) for c in part.layout.names])
+        parts.append(Part(name, layout, part.text))
+    cells = pd.concat(frames, ignore_index=True)
+    cells[MEMBER] = ids.repeat([len(frame) for frame in frames])
+    return Table(str(path), cells, parts)

@@ -1,0 +1,217 @@
+"""Graphs of any size as tables of one shape: the normalisation of SA-GCN."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from graphshape.errors import InputError, check_choice, check_count
+from graphshape.graph import Graph, GraphSet
+from graphshape.graph.tables import as_floats, is_category
+from graphshape.parallel import map_chunks
+from graphshape.ragged import offsets_of
+from graphshape.structure.centrality import degree_centrality, pagerank
+from graphshape.structure.fields import (
+    HOPS,
+    NODE,
+    PADDING,
+    RECEIVED,
+    SENT,
+    SPECTRAL,
+    Embedding,
+    fill_fields,
+)
+from graphshape.structure.flows import flow_statistics
+from graphshape.structure.ranking import add_to_digests, links_of, rank_nodes
+from graphshape.structure.spectral import spectra
+from graphshape.topology.neighbourhoods import skeleton_of
+
+CHANNELS = ("pagerank", "degree", "spectral", "attributes", "flow", "statistics")
+LIGHTEST_NODE = 1e-6  # as a share of all weight; dividing by less would magnify rounding errors
+MOST_FIELD_ROWS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """The receptive fields of a set of graphs, stored without the fields that would be padding.
+
+    Attributes:
+        offsets: (graphs + 1,) where each graph's fields begin.
+        members: (fields, field) nodes, as positions in the set's `union`; -1 is padding.
+        node_channels: a row per node of the union.
+        attributes: likewise, the nodes' own columns.
+        member_channels: by name, (fields, field) values that depend on the field.
+    """
+
+    width: int
+    offsets: np.ndarray
+    members: np.ndarray
+    node_channels: pd.DataFrame
+    attributes: pd.DataFrame
+    member_channels: dict[str, np.ndarray]
+
+    @property
+    def nodes(self) -> np.ndarray:
+        """(graphs, width, field) positions within each set's `union`; -1 is padding."""
+        return self._padded(self.members, PADDING)
+
+    @property
+    def mask(self) -> np.ndarray:
+        """(graphs, width, field) true where there is a node."""
+        return self.nodes != PADDING
+
+    @property
+    def channels(self) -> list[str]:
+        """The names along the last axis of `tensor()`."""
+        return [*map(str, self._numeric_nodes()), *self.member_channels]
+
+    def tensor(self) -> np.ndarray:
+        """(graphs, width, field, channels) unscaled values, 0 for padding, NaN for gaps.
+
+        An attribute that is a category takes a channel for each value in the set.
+        """
+        by_node = self._numeric_nodes().to_numpy(dtype=np.float64)[self.members]
+        values = np.dstack([by_node, *self.member_channels.values()])
+        values[self.members == PADDING] = 0
+        return self._padded(values, 0)
+
+    def _numeric_nodes(self) -> pd.DataFrame:
+        columns = [
+            pd.get_dummies(values, prefix=name, prefix_sep="=")
+            if is_category(values)
+            else pd.Series(as_floats(values), name=name)
+            for name, values in self.attributes.items()
+        ]
+        return pd.concat([self.node_channels, *columns], axis=1)
+
+    def _padded(self, values: np.ndarray, padding: float) -> np.ndarray:
+        counts = np.diff(self.offsets)
+        padded = np.full((len(counts), self.width, *values.shape[1:]), padding, dtype=values.dtype)
+        padded[np.arange(self.width) < counts[:, None]] = values
+        return padded
+
+
+def align(
+    graphs: Iterable[Graph],
+    width: int = 100,
+    field: int = 5,
+    channels: Collection[str] = CHANNELS[:-1],
+    *,
+    dimensions: int = 3,
+    signed: bool = False,
+    teleport: float = 0.15,
+    extra: pd.DataFrame | None = None,
+    n_jobs: int | None = None,
+) -> Alignment:
+    """Take each graph's `width` most important nodes, each with a field of `field` nodes.
+
+    Nodes rank by PageRank, then degree centrality, then attributes and colour refinement, then
+    the contents of their fields. Renumbering a graph's nodes changes no value.
+
+    Args:
+        channels: any of "pagerank"; "degree"; "spectral", a member's distance from the origin and
+            from the field's first node in each eigenspace; "attributes"; "flow", a member's
+            inflow and outflow, its hops from the first node, and the direction and amount
+            between the two; and "statistics", the rest of `flow_statistics`.
+        dimensions: of the Laplacian eigenmap, which is scaled to a mean square of 1.
+        signed: give the paper's signed coordinates in place of distances from the origin. These
+            do depend on how nodes are numbered.
+        extra: further numeric channels, with a row per node of the set's `union`.
+
+    >>> star = Graph(np.array([[0, 0, 0], [5, 0, 0], [2, 0, 0]]))
+    >>> aligned = align([star], width=4, field=2, channels=["degree"])
+    >>> aligned.tensor()[0, :, :, 0].tolist()
+    [[0.0, 2.5], [2.5, 0.0], [1.0, 0.0], [0.0, 0.0]]
+    """
+    graphs = GraphSet.of(graphs)
+    check_count("width", width, 1)
+    check_count("field", field, 1)
+    for name in channels:
+        check_choice("A channel", name, CHANNELS)
+    union, offsets = graphs.union, offsets_of(np.minimum(graphs.sizes, width))
+    if offsets[-1] * field > MOST_FIELD_ROWS:
+        raise InputError(
+            f"The fields would have over {MOST_FIELD_ROWS:,} members. Lower width or field."
+        )
+    importance = {
+        "pagerank": pagerank(graphs, teleport, n_jobs=n_jobs),
+        "degree": degree_centrality(graphs),
+    }
+    others = _flow_columns(union, channels) | ({} if extra is None else dict(extra.items()))
+    attributes = pd.DataFrame(union.features if "attributes" in channels else None, index=union.ids)
+
+    links = links_of(union)
+    digests = _digests(attributes, union.n_nodes), _digests(others, union.n_nodes)
+    ranking = rank_nodes(
+        graphs.offsets, links, importance["pagerank"], importance["degree"], *digests, n_jobs
+    )
+    dimensions = dimensions if "spectral" in channels else 0
+    known = (
+        ranking,
+        skeleton_of(union, ranking.order),
+        links,
+        _embedding(graphs, dimensions, signed, n_jobs),
+    )
+    rows = np.empty((offsets[-1], field, SPECTRAL + 2 * dimensions))
+    map_chunks(
+        lambda *span: fill_fields(graphs.offsets, offsets, *span, *known, rows),
+        len(graphs),
+        n_jobs,
+        128,
+    )
+
+    members = rows[..., NODE].astype(np.int32)
+    by_member = {}
+    for place, name in enumerate(("spectral_distance", "spectral_position")):
+        for dimension in range(dimensions):
+            by_member[f"{name}_{dimension + 1}"] = rows[
+                ..., SPECTRAL + place * dimensions + dimension
+            ]
+    if "flow" in channels:
+        by_member["hops"] = rows[..., HOPS]
+        for name, column in (("from_first", SENT), ("to_first", RECEIVED)):
+            by_member[f"link_{name}"] = (rows[..., column] >= 0) & (members != PADDING)
+            by_member[f"amount_{name}"] = np.maximum(rows[..., column], 0)
+    by_node = {name: values for name, values in importance.items() if name in channels} | others
+    return Alignment(
+        width, offsets, members, pd.DataFrame(by_node, union.ids, copy=False), attributes, by_member
+    )
+
+
+def _flow_columns(union: Graph, channels: Collection[str]) -> dict[str, np.ndarray]:
+    columns = {}
+    if "flow" in channels:
+        columns = {"inflow": union.adjacency.sum(axis=0), "outflow": union.adjacency.sum(axis=1)}
+    if "statistics" in channels:
+        table = flow_statistics(union).drop(columns=["in_amount", "out_amount"])
+        columns |= dict(table.rename(columns={"degree": "neighbours"}).items())
+    return columns
+
+
+def _digests(columns: pd.DataFrame | dict[str, np.ndarray], n_nodes: int) -> np.ndarray:
+    """A digest per row that depends on neither the other rows nor the order of columns."""
+    digests = np.zeros(n_nodes, dtype=np.int64)
+    for name in sorted(columns, key=str):
+        values = pd.Series(columns[name], copy=False)
+        if is_category(values):
+            codes, categories = pd.factorize(values)
+            hashes = pd.util.hash_array(categories.astype(str).to_numpy(dtype=object))
+            numbers = np.append(hashes >> 36, -1.0)[codes]
+        else:
+            numbers = np.nan_to_num(as_floats(values), nan=np.inf)
+        add_to_digests(digests, numbers)
+    return digests
+
+
+def _embedding(graphs: GraphSet, dimensions: int, signed: bool, n_jobs: int | None) -> Embedding:
+    if dimensions == 0:
+        return Embedding(np.empty((0, 0)), np.empty((len(graphs), 0, 2), dtype=np.int64), False)
+    found = spectra(graphs, dimensions, signed, n_jobs)
+    volumes = np.repeat(np.add.reduceat(found.degrees, graphs.offsets[:-1]), graphs.sizes)
+    shares = np.maximum(found.degrees / np.where(volumes > 0, volumes, 1), LIGHTEST_NODE)
+    coordinates = np.divide(found.vectors, np.sqrt(shares)[:, None], out=found.vectors)
+    if signed:  # the heavier tail points up
+        skew = np.add.reduceat(coordinates**3, graphs.offsets[:-1])
+        coordinates *= np.repeat(np.where(skew < 0, -1, 1), graphs.sizes, axis=0)
+    return Embedding(coordinates, found.spaces, bool(signed))

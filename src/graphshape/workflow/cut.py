@@ -1,0 +1,50 @@
+"""`graphshape cut`."""
+
+import gzip
+from pathlib import Path
+from typing import Any
+
+from graphshape.errors import InputError, check_choice, listed
+from graphshape.io import read_graph
+from graphshape.io.accounts import read_accounts
+from graphshape.io.cells import Spelling
+from graphshape.io.output import check_writable, csv_bytes, publish
+from graphshape.io.table import FilePath, about
+from graphshape.progress import step
+from graphshape.structure.cutting import WAYS, Cut, cut
+
+
+def cut_table(
+    edges: FilePath,
+    by: str,
+    out: FilePath,
+    accounts: FilePath | None = None,
+    hops: int = 1,
+    resolution: float = 1.0,
+    id: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    **reading: Any,
+) -> Cut:
+    """Write the long table of groups to `out`. `reading` goes to `read_graph`."""
+    out = Path(out)
+    check_choice("--by", by, WAYS)
+    check_writable(out.parent, [out.name])
+    graph, centres = read_graph(edges, **reading), None
+    if accounts is not None:
+        spelling = Spelling(reading.get("encoding", "utf-8"), id_case=reading.get("id_case"))
+        centres = read_accounts(accounts, id, graph.ids, spelling)
+    step(f"Cutting by {by}")
+    with about(accounts or edges):
+        result = cut(
+            graph, by, centres=centres, hops=hops, resolution=resolution, seed=seed, n_jobs=jobs
+        )
+    table = result.graphs.edges
+    if len(clashes := table.columns[table.columns.duplicated()]):
+        raise InputError(f"{edges}: The output has its own column {listed(clashes)}. Rename yours.")
+    content = csv_bytes(table)
+    publish(
+        out.parent,
+        {out.name: gzip.compress(content, mtime=0) if out.suffix.lower() == ".gz" else content},
+    )
+    return result
