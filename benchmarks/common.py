@@ -21,18 +21,19 @@ def timed(work, repeats=1):
     return float(np.median(times)), result
 
 
+# A child inherits its parent's peak memory, so a small process starts the command and measures it.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def run_command(*arguments):
     """Run `graphshape` in a new process; return its seconds and its peak memory in GB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "graphshape", *map(str, arguments)], stdout=sys.stderr
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit("The command failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    ) / 1e9
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "graphshape", *arguments]
+    seconds, peak = timed(lambda: subprocess.check_output([str(part) for part in command]))
+    return seconds, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def spread(fractions):

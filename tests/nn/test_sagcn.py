@@ -8,6 +8,7 @@ def example():
     torch.manual_seed(0)
     members = (torch.rand(7, 3, 1) < 0.7).float()
     values = torch.cat([torch.randn(7, 3, 3) * members, members], 2)
+    values[1:3] = values[0]  # ties for the maximum
     batch = FieldBatch(values, torch.tensor([0, 4, 5]), torch.tensor([4, 1, 2]))
     return FieldNetwork(3, 4, 2, hidden=6).eval(), batch
 
@@ -22,7 +23,10 @@ def test_network_is_a_convolution_over_the_padded_tensor():
     h = h * (torch.arange(4) < batch.counts[:, None])[:, None]
     pooled = [h.sum(2) / batch.counts[:, None], h.amax(2), h[..., 0], h.sum(2).log1p()]
     expected = network.output(network.head(torch.cat(pooled, 1)).relu())
-    torch.testing.assert_close(network(batch), expected)
+    found = network(batch)
+    torch.testing.assert_close(found, expected)
+    gradients = [torch.autograd.grad(y[:, 0].sum(), first.weight)[0] for y in (found, expected)]
+    torch.testing.assert_close(*gradients)
 
 
 def test_equations_7_to_9():

@@ -164,7 +164,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 def test_training_stops_early_and_restores_the_best_epoch():
     network, seen = torch.nn.Linear(1, 1), []
 
-    def validation_loss():
+    def validation_loss(_):
         seen.append(network.bias.item())
         return math.fabs(len(seen) - 4)
 

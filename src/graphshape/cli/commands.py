@@ -85,6 +85,7 @@ def classify_graphs(
     decimal: o.Decimal = None,
     date_order: o.DateOrder = None,
     method: o.GraphMethod = "auto",
+    adversarial: o.Adversarial = False,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     device: o.Device = "cpu",

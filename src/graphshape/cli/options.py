@@ -47,7 +47,11 @@ Seed = Annotated[int, _option(_RUN, "N", "The same seed repeats a result.", min=
 Jobs = Annotated[int | None, _option(_RUN, "N", "Threads; by default all cores.")]
 Device = Annotated[str, _option(_RUN, "cpu|cuda", "Where networks train.")]
 NodeMethod = Annotated[str, _option(_RUN, "auto|tri-gnn", "The model; auto is TRI-GNN.")]
-GraphMethod = Annotated[str, _option(_RUN, "auto|sa-gcn", "The model; auto is SA-GCN+.")]
+GraphMethod = Annotated[str, _option(_RUN, "auto|sa-gcn", "The model; auto is SA-GCN.")]
+Adversarial = Annotated[
+    bool,
+    typer.Option("--adversarial", help="Train SA-GCN+, which takes longer.", rich_help_panel=_RUN),
+]
 
 ManyEdges = Annotated[
     Path,

@@ -10,6 +10,9 @@ from graphshape.ragged import entries_of
 from graphshape.structure.alignment import Alignment
 from graphshape.structure.fields import PADDING
 
+# Eigenmaps all but name a graph; at full weight a network learns its examples by heart.
+SPECTRAL_WEIGHT = 0.2
+
 
 @dataclass(frozen=True)
 class FieldEncoder:
@@ -56,7 +59,9 @@ class FieldEncoder:
             if name.startswith("amount"):
                 values = self.amounts(values) * by_member[name.replace("amount", "link")]
             elif not name.startswith("link"):  # a fitted scale could magnify rounding errors
-                values = np.arcsinh(values)
+                values = np.arcsinh(values) * (
+                    SPECTRAL_WEIGHT if name.startswith("spectral") else 1
+                )
             encoded[..., channel] = values
         encoded[aligned.members == PADDING] = 0
         return encoded

@@ -95,7 +95,9 @@ def check_classes(labels: pd.Series) -> pd.Index:
 
 
 def checked_ids(ids: Any, count: int, things: str) -> pd.Index:
-    index = pd.RangeIndex(count) if ids is None else as_index(ids)
+    if ids is None:
+        return pd.RangeIndex.from_range(range(count))
+    index = as_index(ids)
     if len(index) != count:
         raise InputError(f"There are {len(index):,} ids for {count:,} {things}.")
     if not index.is_unique:

@@ -36,10 +36,13 @@ class Transfers:
     @classmethod
     def from_matrix(cls, matrix: Any, directed: bool) -> Self:
         """A transfer per stored entry. Undirected, the two entries of a pair are one edge."""
-        entries = sparse.csr_array(matrix, dtype=np.float64, copy=True)
-        entries.sum_duplicates()
-        rows = np.repeat(np.arange(entries.shape[0], dtype=np.int32), np.diff(entries.indptr))
-        transfers = cls(rows, entries.indices.astype(np.int32, copy=False), entries.data)
+        entries = matrix
+        if getattr(matrix, "format", None) != "csr" or not matrix.has_canonical_format:
+            entries = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+            entries.sum_duplicates()
+        counts = entries.indptr[1:] - entries.indptr[:-1]
+        rows = np.arange(len(counts), dtype=np.int32).repeat(counts)
+        transfers = cls(rows, entries.indices.astype(np.int32), entries.data.astype(np.float64))
         if directed:
             return transfers
         edges = transfers.smaller_end_first()

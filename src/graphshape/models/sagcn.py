@@ -9,7 +9,7 @@ import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from graphshape.errors import InputError, check_between, check_count
@@ -27,6 +27,7 @@ from graphshape.ragged import entries_of
 from graphshape.structure.alignment import CHANNELS, Alignment, align
 
 GRAPHS_PER_PREDICTION = 256
+AVERAGED_STEPS = 100
 FEWEST_STEPS_PER_EPOCH = 20  # a small set is gone through several times
 
 
@@ -43,7 +44,7 @@ class _Fields:
         )
         return FieldBatch(self.values.index_select(0, rows), offsets[:-1], offsets.diff())
 
-    def scores(self, network: FieldNetwork, graphs: np.ndarray) -> Tensor:
+    def scores(self, network: nn.Module, graphs: np.ndarray) -> Tensor:
         parts = np.array_split(graphs, 1 + len(graphs) // GRAPHS_PER_PREDICTION)
         with torch.no_grad():
             return torch.cat([network(self.batch(part)) for part in parts])
@@ -211,14 +212,16 @@ class SAGCN(ClassifierMixin, BaseEstimator):
                     else:
                         yield functional.cross_entropy(network(batch), truth(graphs))
 
-        def validate() -> tuple[float, Tensor]:
-            return calibrate(fields.scores(network, fold.validation), truth(fold.validation))
+        def validate(judged: nn.Module) -> tuple[float, Tensor]:
+            return calibrate(fields.scores(judged, fold.validation), truth(fold.validation))
 
-        schedule = Schedule(self.epochs, self.patience, self.learning_rate, self.weight_decay)
+        schedule = Schedule(
+            self.epochs, self.patience, self.learning_rate, self.weight_decay, 1, AVERAGED_STEPS
+        )
         if not len(fold.validation):
-            return network, 1.0, train(network, losses, lambda: None, schedule.unvalidated())
-        epoch = train(network, losses, lambda: float(validate()[1].mean()), schedule)
-        return network, validate()[0], epoch
+            return network, 1.0, train(network, losses, lambda _: None, schedule.unvalidated())
+        epoch = train(network, losses, lambda judged: float(validate(judged)[1].mean()), schedule)
+        return network, validate(network)[0], epoch
 
     def _probabilities(self, fields: _Fields) -> list[np.ndarray]:
         step("Predicting")

@@ -114,7 +114,7 @@ class FoldSearch:
                 guesses = (SHARPENING * scores.T).softmax(0)
             return calibrate(checked.pick(scores), checked_truth)
 
-        def validation_loss() -> float | None:
+        def validation_loss(_: nn.Module) -> float | None:
             each = validate()[1]
             return float(each.mean()) if len(each) else None
 

@@ -22,6 +22,7 @@ class Schedule:
     learning_rate: float
     weight_decay: float
     check_every: int = 1
+    averaged_steps: int = 1  # the weights judged and kept are a moving mean over this many steps
 
     def unvalidated(self) -> Self:
         """With nothing to stop by, a fifth of the epochs is nearer to the usual best than all."""
@@ -31,7 +32,7 @@ class Schedule:
 def train(
     network: nn.Module,
     losses: Callable[[], Iterable[Tensor]],
-    validation_loss: Callable[[], float | None],
+    validation_loss: Callable[[nn.Module], float | None],
     schedule: Schedule,
 ) -> int:
     """Leave the network at its best epoch, in evaluation mode, and return that epoch.
@@ -42,23 +43,30 @@ def train(
     optimiser = torch.optim.Adam(
         network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
-    best_loss, best_epoch, best_state = None, 0, network.state_dict()
+    judged = copy.deepcopy(network) if schedule.averaged_steps > 1 else network
+    pairs = [
+        (mean.data, own.data)
+        for mean, own in zip(judged.parameters(), network.parameters(), strict=True)
+    ]
+    best_loss, best_epoch, best_state, steps = None, 0, network.state_dict(), 0
     for epoch in range(1, schedule.epochs + 1):
         network.train()
         for loss in losses():
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
+            steps += 1
+            for mean, own in pairs if judged is not network else ():
+                mean.lerp_(own, 1 / min(1 + steps / 4, schedule.averaged_steps))
         if epoch % schedule.check_every and epoch < schedule.epochs:
             continue
-        network.eval()
         with torch.no_grad():
-            latest = validation_loss()
+            latest = validation_loss(judged.eval())
         if latest is None or best_loss is None or latest < best_loss:
-            best_loss, best_epoch, best_state = latest, epoch, copy.deepcopy(network.state_dict())
+            best_loss, best_epoch, best_state = latest, epoch, copy.deepcopy(judged.state_dict())
         elif epoch - best_epoch >= schedule.patience:
             break
-    network.load_state_dict(best_state)
+    network.eval().load_state_dict(best_state)
     return best_epoch
 
 

@@ -54,7 +54,7 @@ class Alignment:
     @property
     def nodes(self) -> np.ndarray:
         """(graphs, width, field) positions within each set's `union`; -1 is padding."""
-        return self._padded(self.members, PADDING)
+        return self._padded(self.members - PADDING) + PADDING
 
     @property
     def mask(self) -> np.ndarray:
@@ -74,7 +74,7 @@ class Alignment:
         by_node = self._numeric_nodes().to_numpy(dtype=np.float64)[self.members]
         values = np.dstack([by_node, *self.member_channels.values()])
         values[self.members == PADDING] = 0
-        return self._padded(values, 0)
+        return self._padded(values)
 
     def _numeric_nodes(self) -> pd.DataFrame:
         columns = [
@@ -85,9 +85,9 @@ class Alignment:
         ]
         return pd.concat([self.node_channels, *columns], axis=1)
 
-    def _padded(self, values: np.ndarray, padding: float) -> np.ndarray:
+    def _padded(self, values: np.ndarray) -> np.ndarray:
         counts = np.diff(self.offsets)
-        padded = np.full((len(counts), self.width, *values.shape[1:]), padding, dtype=values.dtype)
+        padded = np.zeros((len(counts), self.width, *values.shape[1:]), dtype=values.dtype)
         padded[np.arange(self.width) < counts[:, None]] = values
         return padded
 
@@ -154,12 +154,12 @@ def align(
         _embedding(graphs, dimensions, signed, n_jobs),
     )
     rows = np.empty((offsets[-1], field, SPECTRAL + 2 * dimensions))
-    map_chunks(
-        lambda *span: fill_fields(graphs.offsets, offsets, *span, *known, rows),
-        len(graphs),
-        n_jobs,
-        128,
-    )
+
+    def fill(start: int, stop: int) -> None:
+        spare = np.empty((field + 1, rows.shape[2]))
+        fill_fields(graphs.offsets, offsets, start, stop, *known, rows, spare)
+
+    map_chunks(fill, len(graphs), n_jobs, largest=128)
 
     members = rows[..., NODE].astype(np.int32)
     by_member = {}

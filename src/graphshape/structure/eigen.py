@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import fused_kernel, inner_kernel, kernel
 from graphshape.topology.hashing import mix
 
 LANES = 8  # vectors are filtered this many at a time
 ZEROS = (0.0,) * LANES
 RELATIVE_GAP, SMALLEST_GAP = 1e-3, 1e-6  # eigenvalues closer than this share an eigenspace
-VECTOR_ERROR = 1e-8
+VECTOR_ERROR = 1e-7
 AMPLIFICATION = 1e5  # per round; more would drown the higher vectors in the lower
 MOST_PRODUCTS = 40_000
 
@@ -164,7 +164,7 @@ def _filter(
         _step(operator, spare, block, centre, 2 / radius, 1.0)
 
 
-@inner_kernel
+@fused_kernel
 def _step(
     operator: Operator, block: np.ndarray, out: np.ndarray, shift: float, factor: float, keep: float
 ) -> None:
@@ -179,7 +179,7 @@ def _step(
                 out[row, np.uint64(lane + at)] = factor * total[at] - old
 
 
-@inner_kernel
+@fused_kernel
 def _plus(
     total: tuple[float, ...], weight: float, block: np.ndarray, row: int, lane: int
 ) -> tuple[float, ...]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import inner_kernel
 from graphshape.structure.ranking import NO_LINK, Links, Ranking
 from graphshape.topology.neighbourhoods import Skeleton
 
@@ -26,7 +26,7 @@ class Embedding(NamedTuple):
     signed: bool
 
 
-@kernel
+@inner_kernel
 def fill_fields(
     offsets: np.ndarray,
     field_offsets: np.ndarray,
@@ -37,10 +37,14 @@ def fill_fields(
     links: Links,
     embedding: Embedding,
     fields: np.ndarray,
+    spare: np.ndarray,
 ) -> None:
-    """Fill (fields, field, columns) for a span of graphs. `skeleton` is in order of rank."""
+    """Fill (fields, field, columns) for a span of graphs.
+
+    `skeleton` is in order of rank, and `spare` has room for a field and one more row.
+    """
     order, ranks, twins = ranking
-    field, row = np.empty(fields.shape[1:]), np.empty(fields.shape[2])
+    field, row = spare[:-1], spare[-1]
     for graph in range(start, stop):
         first, kept = offsets[graph], fields[field_offsets[graph] : field_offsets[graph + 1]]
         count = repeats = 0

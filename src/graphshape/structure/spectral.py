@@ -120,11 +120,16 @@ def _normalised(
     stop: int,
 ) -> tuple[np.ndarray, Operator]:
     """The nodes of one graph that carry any weight, and D^(-1/2) W D^(-1/2) among them."""
-    nodes, places = np.empty(stop - first, dtype=np.int64), np.empty(stop - first, dtype=np.uint32)
+    # In order of their numbers of links, the lengths of rows become predictable to the processor.
+    counts, places = np.empty(stop - first), np.empty(stop - first, dtype=np.uint32)
     size = 0
     for node in range(first, stop):
-        nodes[size], places[node - first] = node, size
+        counts[node - first] = starts[node + 1] - starts[node] if degrees[node] > 0 else np.inf
         size += degrees[node] > 0
+    nodes = np.argsort(counts, kind="mergesort")
+    for row in range(len(nodes)):
+        places[nodes[row]] = row
+        nodes[row] += first
     rows, components = np.zeros(size + 1, dtype=np.uint32), np.empty(size, dtype=np.uint32)
     columns = np.empty(starts[stop] - starts[first], dtype=np.uint32)
     values, trivial, used = np.empty(len(columns)), np.empty(size), 0

@@ -29,7 +29,8 @@ def classify_nodes(
     """Label every node, and write the results to `out`. `reading` goes to `read_graph`."""
     check_choice("--method for nodes", method, ("auto", "tri-gnn"))
     read = partial(read_graph, edges, nodes, label, **reading)
-    return _classify("nodes", read, f"{nodes}, column {label!r}", out, seed, jobs, device)
+    settings = {"random_state": seed, "n_jobs": jobs, "device": device}
+    return _classify("nodes", read, f"{nodes}, column {label!r}", out, settings)
 
 
 def classify_graphs(
@@ -39,6 +40,7 @@ def classify_graphs(
     label: str | None,
     out: FilePath,
     method: str = "auto",
+    adversarial: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     device: str = "cpu",
@@ -47,19 +49,14 @@ def classify_graphs(
     """Label every graph, and write the results to `out`. `reading` goes to `read_graphs`."""
     check_choice("--method for graphs", method, ("auto", "sa-gcn"))
     read = partial(read_graphs, edges, graph, labels, label, **reading)
-    return _classify("graphs", read, labels or edges, out, seed, jobs, device)
+    settings = {"adversarial": adversarial, "random_state": seed, "n_jobs": jobs, "device": device}
+    return _classify("graphs", read, labels or edges, out, settings)
 
 
 def _classify(
-    job: str,
-    read: partial[Any],
-    label_file: FilePath,
-    out: FilePath,
-    seed: int,
-    jobs: int | None,
-    device: str,
+    job: str, read: partial[Any], label_file: FilePath, out: FilePath, settings: dict[str, Any]
 ) -> Result:
-    thread_count(jobs)
+    thread_count(settings["n_jobs"])
     check_writable(out, FILES)
     started = perf_counter()
     data = read()
@@ -72,9 +69,7 @@ def _classify(
     step("Loading the model")
     from graphshape.models import SAGCN, TRIGNN  # late, so that bad input is refused sooner
 
-    running: dict[str, Any] = {"random_state": seed, "n_jobs": jobs, "device": device}
-    model = TRIGNN(**running) if job == "nodes" else SAGCN(adversarial=True, **running)
-    model.fit(data)
+    model = (TRIGNN if job == "nodes" else SAGCN)(**settings).fit(data)
     details = {
         "job": job,
         "method": "tri-gnn" if job == "nodes" else "sa-gcn",
