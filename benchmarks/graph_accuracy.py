@@ -2,9 +2,10 @@
 
 Each model sees only a fold's training part, and picks its epochs inside it.
 
-Usage: graph_accuracy.py [--adversarial] [NAME ...]
+Usage: graph_accuracy.py [NAME ...] [PARAMETER=VALUE ...], such as amlworld adversarial=True
 """
 
+import ast
 import sys
 import zipfile
 
@@ -45,9 +46,9 @@ def summaries(graphs):
     return np.column_stack([graphs.sizes, np.arcsinh(table)])
 
 
-def score_fold(graphs, table, train, test, seed, adversarial):
+def score_fold(graphs, table, train, test, seed, settings):
     y = graphs.labels.to_numpy()
-    ours = SAGCN(adversarial=adversarial, random_state=seed, n_jobs=1).fit(graphs[train], y[train])
+    ours = SAGCN(**settings, random_state=seed, n_jobs=1).fit(graphs[train], y[train])
     scores = [ours.score(graphs[test], y[test])]
     for columns in (table, table[:, :1]):
         forest = RandomForestClassifier(300, random_state=seed).fit(columns[train], y[train])
@@ -56,16 +57,15 @@ def score_fold(graphs, table, train, test, seed, adversarial):
 
 
 def main(arguments):
-    adversarial = "--adversarial" in arguments
-    print_header(
-        "Data", "SA-GCN+" if adversarial else "SA-GCN", "Forest on statistics", "Size alone"
-    )
-    for name in [argument for argument in arguments if argument != "--adversarial"] or NAMES:
+    pairs = [argument.split("=") for argument in arguments if "=" in argument]
+    settings = {name: ast.literal_eval(value) for name, value in pairs}
+    print_header("Data", SAGCN(**settings), "Forest on statistics", "Size alone")
+    for name in [argument for argument in arguments if "=" not in argument] or NAMES:
         graphs = load(name)
         table = summaries(graphs)
         folds = StratifiedKFold(10, shuffle=True, random_state=0).split(table, graphs.labels)
         scores = Parallel(-1)(
-            delayed(score_fold)(graphs, table, *fold, seed, adversarial)
+            delayed(score_fold)(graphs, table, *fold, seed, settings)
             for seed, fold in enumerate(folds)
         )
         print_row(name, *map(spread, np.transpose(scores)))

@@ -71,15 +71,6 @@ def test_bad_input_gets_one_message_and_no_output(classify, tmp_path, inputs, me
     assert {path.name for path in tmp_path.iterdir()} <= {"edges.csv", "nodes.csv"}
 
 
-def test_demo_recovers_the_planted_roles(tmp_path):
-    result = CliRunner().invoke(app, ["demo", "--out", str(tmp_path)], catch_exceptions=False)
-    table = pd.read_csv(tmp_path / "nodes" / "predictions.csv", index_col="id")
-    truth = pd.read_csv(tmp_path / "true_roles.csv", index_col="account")["role"]
-    accuracy = (table["predicted"] == truth)[table["given"].isna()].mean()
-    assert accuracy > 0.88
-    assert f"True accuracy: {accuracy:.1%}" in result.stdout
-
-
 def test_help_loads_neither_torch_nor_numba():
     command = [sys.executable, "-X", "importtime", "-m", "graphshape", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -19,6 +19,11 @@ def test_mixed_columns_by_hand():
         encoder(table[["x"]])
 
 
+def test_arrays_must_keep_their_width():
+    with pytest.raises(InputError, match="2 features, not 3"):
+        fit_encoder(np.eye(2))(np.eye(3))
+
+
 def test_amounts_are_scaled_alike_in_any_unit():
     ether = np.random.default_rng(0).lognormal(0, 5, 500)
     scaled = Scale.fit(ether)(ether)

@@ -89,6 +89,12 @@ def test_node_table_adds_isolated_nodes_and_only_real_features():
     assert Graph.from_edges(PAYMENTS, nodes, features="opened").features.columns == ["opened"]
 
 
+@pytest.mark.parametrize("name", [None, "who"])
+def test_a_node_table_may_have_its_ids_as_index(name):
+    nodes = pd.DataFrame({"x": [1.5, 2]}, index=pd.Index(["b", "a"], name=name))
+    assert Graph.from_edges(PAYMENTS, nodes).features["x"].dropna().to_dict() == {"a": 2, "b": 1.5}
+
+
 def test_features_are_matched_by_id_or_else_by_position():
     by_id = Graph(np.eye(2), pd.DataFrame({"x": [1, 2]}, index=["b", "a"]), ids=["a", "b"])
     by_position = Graph(np.eye(2), pd.DataFrame({"x": [1, 2]}), ids=["a", "b"])

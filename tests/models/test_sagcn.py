@@ -95,6 +95,7 @@ def test_labels_by_id_or_in_order_and_a_seed_give_one_result():
     expected = model.fit(graphs, [*y[:20], *[None] * 10]).predict_proba(graphs)
     for arguments in [(named, known[::-1]), (named, known.to_dict()), (named.with_labels(known),)]:
         assert_array_equal(clone(model).fit(*arguments).predict_proba(named), expected)
+    assert model.score(named, pd.Series(y, named.ids)[::-1]) == model.score(graphs, y) > 0.9
     assert_allclose(model.predict_proba(graphs[3:4]), expected[3:4], atol=1e-6)
 
 

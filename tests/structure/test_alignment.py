@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import linalg
+from scipy import linalg, sparse
 from truth import from_networkx, random_graph, renumbered, symmetric_graphs, undirected
 
 from graphshape import Graph, GraphSet, InputError
@@ -91,6 +91,12 @@ def test_renumbering_changes_no_value(width, field):
     graphs = [*symmetric_graphs(), *map(random_graph, range(20))]
     graphs += [from_networkx(nx.cycle_graph(30), features=colours)]
     graphs += GraphSet.from_edges(cash_flows(6, largest=400).transfers)
+    random = np.random.default_rng(0)
+    for _ in range(6):  # amounts over twenty orders of magnitude nearly disconnect a graph
+        ends = (300 * random.random((2, 900)) ** [[1], [3]]).astype(int)
+        graphs.append(
+            Graph(sparse.coo_array((random.lognormal(0, 8, 900), tuple(ends)), (300, 300)))
+        )
     expected = align(graphs, width, field, CHANNELS).tensor()
     for seed in range(3):
         found = align(

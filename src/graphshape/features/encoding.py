@@ -56,10 +56,11 @@ class TableEncoder:
     scales: dict[Any, Scale]
     with_gaps: list[Any]
     categories: dict[Any, list[str]]
+    n_columns: int
 
     @classmethod
     def fit(cls, features: Features) -> Self:
-        encoder = cls({}, [], {})
+        encoder = cls({}, [], {}, features.shape[1])
         for name, values in _as_table(features).items():
             if is_category(values):
                 counts = values.dropna().astype(str).value_counts().sort_index()
@@ -84,6 +85,8 @@ class TableEncoder:
         return quantities + [False] * (self.width - len(quantities))
 
     def __call__(self, features: Features) -> np.ndarray:
+        if not isinstance(features, pd.DataFrame):
+            _require_width(features, self.n_columns)
         table = _as_table(features)
         _require_columns(table, [*self.scales, *self.with_gaps, *self.categories])
         columns = [scale(as_floats(table[name])) for name, scale in self.scales.items()]
@@ -107,10 +110,7 @@ class WordEncoder:
                 _require_columns(features, self.names)
                 features = features[self.names]
             features = features.to_numpy(dtype=np.float64, na_value=0.0)
-        if features.shape[1] != self.width:
-            raise InputError(
-                f"The model was fitted on {self.width:,} features, not {features.shape[1]:,}."
-            )
+        _require_width(features, self.width)
         rows = sparse.csr_array(features, dtype=np.float64, copy=True)
         rows.data = np.nan_to_num(rows.data, posinf=0, neginf=0)
         lengths = np.sqrt((rows * rows).sum(axis=1))
@@ -142,6 +142,11 @@ def _is_mostly_empty(features: Features) -> bool:
 
 def _as_table(features: Any) -> pd.DataFrame:
     return pd.DataFrame(features.toarray() if sparse.issparse(features) else features)
+
+
+def _require_width(features: Features, width: int) -> None:
+    if features.shape[1] != width:
+        raise InputError(f"The model was fitted on {width:,} features, not {features.shape[1]:,}.")
 
 
 def _require_columns(table: pd.DataFrame, names: list[Any]) -> None:

@@ -11,7 +11,13 @@ from scipy import sparse
 from graphshape.errors import InputError, listed
 from graphshape.graph.columns import EdgeColumns, edge_columns
 from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
-from graphshape.graph.tables import NodeTable, node_columns, node_table, transfers_of
+from graphshape.graph.tables import (
+    NodeTable,
+    node_columns,
+    node_table,
+    transfers_of,
+    with_index_as_column,
+)
 from graphshape.graph.transfers import Transfers
 from graphshape.progress import note
 
@@ -75,8 +81,8 @@ class Graph:
     ) -> Self:
         """Build a graph from a table of transfers and, optionally, a table of nodes.
 
-        Columns are found as by `read_graph`; values keep their types. A named index of `nodes`
-        counts as a column. Ids come out sorted.
+        Columns are found as by `read_graph`; values keep their types. The index of `nodes`
+        counts as a column if it has a name or holds text. Ids come out sorted.
 
         >>> payments = pd.DataFrame({"From": ["b", "b"], "To": ["a", "a"], "Amount": [1, 2]})
         >>> Graph.from_edges(payments).adjacency.toarray()
@@ -85,7 +91,7 @@ class Graph:
         """
         table = None
         if nodes is not None:
-            nodes = nodes if nodes.index.names == [None] else nodes.reset_index()
+            nodes = with_index_as_column(nodes)
             table = node_table(nodes, node_columns(nodes, id, label, features, ignore))
         elif label is not None:
             raise InputError("label names a column of the node table. Pass nodes too.")

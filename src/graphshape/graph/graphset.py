@@ -12,7 +12,13 @@ from graphshape.errors import InputError, listed
 from graphshape.graph.columns import EdgeColumns, edge_columns, find_columns
 from graphshape.graph.graph import Graph, check_overlap
 from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
-from graphshape.graph.tables import NodeTable, node_columns, node_table, transfers_of
+from graphshape.graph.tables import (
+    NodeTable,
+    node_columns,
+    node_table,
+    transfers_of,
+    with_index_as_column,
+)
 from graphshape.graph.transfers import Transfers
 from graphshape.progress import note
 from graphshape.ragged import entries_of, offsets_of
@@ -101,6 +107,7 @@ class GraphSet:
         """
         keys, table = graph_columns(edges, graph), None
         if nodes is not None:
+            nodes = with_index_as_column(nodes)
             shared = keys if set(keys) <= set(nodes.columns) else []
             table = node_table(
                 nodes, node_columns(nodes, id, None, features, ignore, shared), shared

@@ -41,6 +41,13 @@ class NodeTable:
     places: tuple[pd.Series, pd.Series] | None = None
 
 
+def with_index_as_column(table: pd.DataFrame) -> pd.DataFrame:
+    """An index with a name, or of text, holds ids rather than row numbers."""
+    if table.index.names == [None] and table.index.dtype.kind in "iu":
+        return table
+    return table.reset_index(drop=bool(set(table.index.names) & set(table)))
+
+
 def node_columns(
     table: pd.DataFrame,
     id: Columns | None = None,

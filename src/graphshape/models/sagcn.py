@@ -168,6 +168,12 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         likeliest = self.predict_proba(graphs).argmax(axis=1)
         return self.classes_[likeliest]
 
+    def score(self, graphs: Iterable[Graph], y: Any = None) -> float:
+        """Accuracy on the known labels, given as for `fit`."""
+        has_ids, graphs = isinstance(graphs, GraphSet), GraphSet.of(graphs)
+        truth = _located(y, graphs, has_ids)
+        return float(np.mean(self.predict(graphs)[truth.index] == truth.to_numpy()))
+
     def _align(self, graphs: GraphSet) -> Alignment:
         step(f"Aligning {len(graphs):,} graphs")
         extra = None

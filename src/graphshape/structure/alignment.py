@@ -127,6 +127,7 @@ def align(
     graphs = GraphSet.of(graphs)
     check_count("width", width, 1)
     check_count("field", field, 1)
+    channels = [channels] if isinstance(channels, str) else channels
     for name in channels:
         check_choice("A channel", name, CHANNELS)
     union, offsets = graphs.union, offsets_of(np.minimum(graphs.sizes, width))

@@ -14,7 +14,7 @@ from graphshape.topology.hashing import mix
 
 LANES = 8  # vectors are filtered this many at a time
 ZEROS = (0.0,) * LANES
-RELATIVE_GAP, SMALLEST_GAP = 1e-3, 1e-6  # eigenvalues closer than this share an eigenspace
+RELATIVE_GAP, SMALLEST_GAP = 1e-3, 1e-5  # eigenvalues closer than this share an eigenspace
 VECTOR_ERROR = 1e-7
 AMPLIFICATION = 1e5  # per round; more would drown the higher vectors in the lower
 MOST_PRODUCTS = 40_000

@@ -53,7 +53,7 @@ class AttributeMetric:
             raise InputError("HVDM needs dense features. Use 'euclidean' or 'jaccard'.")
         for column, values in pd.DataFrame(features).items():
             if not is_category(values):
-                metric.spreads[column] = 4 * pd.Series(as_floats(values)).std(ddof=0)
+                metric.spreads[column] = 4 * _finite(values).std(ddof=0)
             elif labels is not None:
                 seen = values.iloc[labels.index].to_numpy(dtype=object)
                 metric.class_shares[column] = pd.crosstab(
@@ -97,8 +97,8 @@ class AttributeMetric:
 
     def _hvdm_squares(self, values: pd.Series, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         if values.name in self.spreads:
-            numbers = as_floats(values) / (self.spreads[values.name] or 1.0)
-            return np.nan_to_num((numbers[first] - numbers[second]) ** 2, nan=1.0, posinf=1.0)
+            numbers = _finite(values).to_numpy() / (self.spreads[values.name] or 1.0)
+            return np.nan_to_num((numbers[first] - numbers[second]) ** 2, nan=1.0)
         codes, categories = pd.factorize(values.astype(object))
         first, second = codes[first], codes[second]
         squares = (first != second).astype(np.float64)
@@ -108,3 +108,9 @@ class AttributeMetric:
                 ((share[first] - share[second]) ** 2 for share in shares.T), np.zeros(len(first))
             )
         return np.where((first < 0) | (second < 0), 1.0, squares)
+
+
+def _finite(values: pd.Series) -> pd.Series:
+    """As numbers, where an infinity counts as a gap."""
+    numbers = pd.Series(as_floats(values))
+    return numbers.where(np.isfinite(numbers))
