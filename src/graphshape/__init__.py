@@ -27,7 +27,7 @@ __all__ = ["SAGCN", "TRIGNN", "Graph", "GraphSet", "InputError", "read_graph", "
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"graphshape.{_HOMES[name]}"), name)
-    if name in ("datasets", "structure", "topology"):
+    if name in ("datasets", "evaluate", "nn", "structure", "topology"):
         return import_module(f"graphshape.{name}")
     raise AttributeError(f"module 'graphshape' has no attribute {name!r}")
 

@@ -81,6 +81,7 @@ def test_every_part_has_an_effect():
     changes = [{}, {"add": None}, {"drop": None}, {"alpha": 0}, {"iterations": 2}, {"sigma": 0}]
     changes += [{"depth": 0}, {"layers": 3}, {"branches": 1}, {"dimension": 1}, {"order": 2}]
     changes += [{"shape_weight": 1}, {"propagate": "first"}, {"consistency": 1}, {"hops": 1}]
+    changes += [{"stan_reads": "diagrams"}]
     quick = QUICK | {"epochs": 10, "folds": 1}
     models = [TRIGNN.literal(**quick | change).fit(graph, topics[::5]) for change in changes]
     assert len({model.predict_proba(graph).tobytes() for model in models}) == len(changes)

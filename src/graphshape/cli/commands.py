@@ -1,17 +1,28 @@
 """The commands. Each imports its workflow late, so that `--help` stays quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from graphshape import __version__
-from graphshape.cli import options as o
-from graphshape.cli.printing import print_beside_truth, print_cut, print_summary, running
+from graphshape.cli import groups
+from graphshape.cli.groups import option, takes
+from graphshape.cli.printing import (
+    print_beside_truth,
+    print_cut,
+    print_evaluation,
+    print_summary,
+    running,
+)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 classify = typer.Typer(no_args_is_help=True, help="Learn from a few labels, and label the rest.")
 app.add_typer(classify, name="classify")
+evaluate = typer.Typer(no_args_is_help=True, help="See how far to trust a result.")
+app.add_typer(evaluate, name="evaluate")
+
+LEARNING = groups.reading, groups.learning, groups.threads, groups.device
 
 
 def _print_version(asked: bool) -> None:
@@ -30,116 +41,76 @@ def graphshape(
 
 
 @classify.command("nodes")
-def classify_nodes(
-    context: typer.Context,
-    edges: o.Edges,
-    nodes: Annotated[Path, typer.Option(metavar="TABLE", help="Ids, labels and any features.")],
-    label: o.Label,
-    out: o.Folder,
-    source: o.Source = None,
-    target: o.Target = None,
-    weight: o.Weight = None,
-    time: o.Time = None,
-    edge_features: o.EdgeFeatures = None,
-    undirected: o.Undirected = False,
-    id: o.Id = None,
-    features: o.Features = None,
-    ignore: o.Ignore = None,
-    id_case: o.IdCase = None,
-    encoding: o.Encoding = "utf-8",
-    decimal: o.Decimal = None,
-    date_order: o.DateOrder = None,
-    method: o.NodeMethod = "auto",
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-) -> None:
+@takes(groups.one_graph, *LEARNING)
+def classify_nodes(**options: Any) -> None:
     """Label every node of one network."""
     with running():
         from graphshape.workflow.classify import classify_nodes
 
-        result = classify_nodes(**context.params)
+        result = classify_nodes(**options)
     print_summary(result)
 
 
 @classify.command("graphs")
-def classify_graphs(
-    context: typer.Context,
-    edges: o.ManyEdges,
-    out: o.Folder,
-    graph: o.GraphColumn = None,
-    labels: o.GraphLabels = None,
-    label: o.GraphLabel = None,
-    nodes: o.GraphNodes = None,
-    source: o.Source = None,
-    target: o.Target = None,
-    weight: o.Weight = None,
-    time: o.Time = None,
-    edge_features: o.EdgeFeatures = None,
-    undirected: o.Undirected = False,
-    id: o.Id = None,
-    features: o.Features = None,
-    ignore: o.Ignore = None,
-    id_case: o.IdCase = None,
-    encoding: o.Encoding = "utf-8",
-    decimal: o.Decimal = None,
-    date_order: o.DateOrder = None,
-    method: o.GraphMethod = "auto",
-    adversarial: o.Adversarial = False,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-) -> None:
+@takes(groups.many_graphs, *LEARNING)
+def classify_graphs(**options: Any) -> None:
     """Label every graph of a set."""
     with running():
         from graphshape.workflow.classify import classify_graphs
 
-        result = classify_graphs(**context.params)
+        result = classify_graphs(**options)
     print_summary(result)
 
 
+@evaluate.command("nodes")
+@takes(groups.one_graph, groups.studying, *LEARNING)
+def evaluate_nodes(**options: Any) -> None:
+    """Score TRI-GNN beside simpler methods, on the labelled nodes."""
+    _evaluate("nodes", options)
+
+
+@evaluate.command("graphs")
+@takes(groups.many_graphs, groups.studying, *LEARNING)
+def evaluate_graphs(**options: Any) -> None:
+    """Score SA-GCN beside simpler methods, on the labelled graphs."""
+    _evaluate("graphs", options)
+
+
+def _evaluate(job: str, options: dict[str, Any]) -> None:
+    with running():
+        from graphshape.workflow.evaluate import evaluate_files
+
+        result = evaluate_files(job, **options)
+    print_evaluation(result, options["out"])
+
+
 @app.command()
+@takes(groups.reading, groups.threads)
 def cut(
-    context: typer.Context,
-    edges: o.Edges,
-    by: Annotated[str, typer.Option(metavar="components|communities|ego", help="How to group.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The long table to write, as CSV.")],
-    accounts: o.Accounts = None,
-    hops: Annotated[int, typer.Option(metavar="N", min=1, help="For ego: the radius.")] = 1,
-    resolution: o.Resolution = 1.0,
-    source: o.Source = None,
-    target: o.Target = None,
-    weight: o.Weight = None,
-    time: o.Time = None,
-    edge_features: o.EdgeFeatures = None,
-    id: o.Id = None,
-    id_case: o.IdCase = None,
-    encoding: o.Encoding = "utf-8",
-    decimal: o.Decimal = None,
-    date_order: o.DateOrder = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
+    edges: groups.Edges,
+    by: Annotated[str, option("components|communities|ego", "How to group.")],
+    out: Annotated[Path, option("FILE", "The long table to write, as CSV.")],
+    accounts: Annotated[Path | None, option("TABLE", "For ego: the centres' ids.")] = None,
+    hops: Annotated[int, option("N", "For ego: the radius.", min=1)] = 1,
+    resolution: Annotated[float, option("X", "For communities: higher gives smaller ones.")] = 1.0,
+    **options: Any,
 ) -> None:
     """Split one table of transfers into many graphs, for `classify graphs`."""
     with running():
         from graphshape.workflow.cut import cut_table
 
-        result = cut_table(**context.params)
+        result = cut_table(edges, by, out, accounts, hops, resolution, **options)
     print_cut(result, out)
 
 
 @app.command()
-def demo(
-    out: o.Folder = Path("graphshape-demo"),
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-) -> None:
+@takes(groups.threads, groups.device)
+def demo(out: groups.Folder = Path("graphshape-demo"), **options: Any) -> None:
     """Generate a payment network and a set of cash flows, label both, and check the results."""
     from graphshape.workflow.demo import demo_graphs, demo_nodes
 
     for job in (demo_nodes, demo_graphs):
         with running():
-            result, truth = job(out, seed, jobs=jobs, device=device)
+            result, truth = job(out, **options)
         print_summary(result)
         print_beside_truth(result, truth)

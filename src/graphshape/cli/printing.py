@@ -1,6 +1,7 @@
 """Progress and errors on standard error, summaries on standard output."""
 
 import logging
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +13,13 @@ from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-from graphshape.errors import InputError
+from graphshape.errors import InputError, quoted
 from graphshape.progress import logger
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from graphshape.evaluate import Evaluation
     from graphshape.structure import Cut
     from graphshape.workflow.results import Result
 
@@ -71,8 +73,8 @@ def _print_table(header: list[Any], rows: list[list[Any]]) -> None:
     table = Table(box=None)
     for place, name in enumerate(header):
         table.add_column(_plain(name), justify="right" if place else "left")
-    for name, *counts in rows:
-        table.add_row(_plain(name), *(f"{count:,}" for count in counts))
+    for name, *cells in rows:
+        table.add_row(_plain(name), *(c if isinstance(c, str) else f"{c:,}" for c in cells))
     Console().print(table)
 
 
@@ -109,3 +111,53 @@ def print_cut(result: "Cut", out: Any) -> None:
     sizes = f" of {graphs.sizes.min():,} to {graphs.sizes.max():,} nodes" if len(graphs) else ""
     say(f"Wrote {len(graphs):,} graphs{sizes}, in {len(graphs.union.transfers):,} rows, to {out}.")
     say(f"{result.transfers_between:,} transfers fell between groups and are left out.")
+
+
+def _percent(row: Any, metric: str) -> str:
+    mean, spread = 100 * row[metric], 100 * row[f"{metric}_spread"]
+    return f"{mean:.1f}" if math.isnan(spread) else f"{mean:.1f} +/- {spread:.1f}"
+
+
+def print_evaluation(result: "Evaluation", out: Any) -> None:
+    tables = {name: table.to_dict("records") for name, table in result.tables.items()}
+    say("")
+    say(f"Mean and standard deviation over {result.n_splits} splits, in percent:")
+    shown = {"accuracy": "accuracy", "macro_f1": "macro F1", "roc_auc": "ROC AUC"}
+    rows = [[row["model"], *(_percent(row, m) for m in shown)] for row in tables["scores"]]
+    _print_table(["model", *shown.values()], rows)
+    ours, *others = tables["scores"]
+    rival = max(others, key=lambda row: row["accuracy"])
+    lead, chance = -100 * rival["accuracy_change"], rival["p_value"]
+    verdict = "more than chance explains" if chance < 0.05 else "which may be chance"
+    side = "ahead of" if lead >= 0 else "behind"
+    say(
+        f"{ours['model']} is {abs(lead):.1f} points {side} the best simpler method, "
+        f"{rival['model']}, {verdict} (p = {chance:.2g})."
+    )
+    precision = _percent(ours, "precision_at_top")
+    say(f"Precision at the top of the ranking for {quoted(result.rarest)}: {precision}.")
+    if "ablation" in tables:
+        say("")
+        rows = [
+            [
+                row["model"],
+                _percent(row, "accuracy"),
+                f"{100 * row['accuracy_change']:+.1f}",
+                f"{row['p_value']:.2g}",
+            ]
+            for row in tables["ablation"]
+        ]
+        _print_table(["variant", "accuracy", "change", "p"], rows)
+    for study in ("sweep", "robustness"):
+        lines: dict[str, list[str]] = {}
+        for row in tables.get(study, []):
+            point = f"{100 * row['accuracy']:.1f} at {row['value']:g}"
+            lines.setdefault(f"{row['model']}, {row['setting']}", []).append(point)
+        for name, points in lines.items():
+            say(f"{name}: {', '.join(points)}")
+    if "per_value" in tables:
+        say("")
+        worst = sorted(tables["per_value"], key=lambda row: row["accuracy"])[:MOST_CLASSES_SHOWN]
+        rows = [[row["value"], row["rows"], f"{100 * row['accuracy']:.1f}"] for row in worst]
+        _print_table(["value, worst first", "rows", "accuracy"], rows)
+    say(f"Tables and plots are in {out}.")

@@ -1,11 +1,15 @@
-"""Scores of predicted probabilities against true classes."""
+"""Scores of predicted probabilities against true classes.
 
-from typing import Any
+`truth` holds, for each row of the (n, classes) `probabilities`, the column that is right.
+"""
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 from sklearn import metrics
 
 Z_95 = 1.959964
+CALIBRATION_BINS = 10
 
 
 def wilson_interval(share: float, count: int) -> list[float]:
@@ -16,24 +20,80 @@ def wilson_interval(share: float, count: int) -> list[float]:
     return [float(max(0.0, centre - half)), float(min(1.0, centre + half))]
 
 
-def scores(truth: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
-    """`truth` holds columns of the (n, classes) `probabilities`, each of them at least once.
+def scores(
+    truth: np.ndarray, probabilities: np.ndarray, rarest: int, top: int | None = None
+) -> dict[str, float]:
+    """Means run over the classes that occur in `truth`; NaN marks what cannot be judged.
 
-    ROC AUC and average precision are means over classes, each against the rest. With two
-    classes, average precision is that of the rarer one.
+    ROC AUC and average precision set each class against the rest; with two classes, only the
+    `rarest`. Precision in the top is always that class's, among `top` rows or as many as it has.
     """
-    classes, predicted = np.arange(probabilities.shape[1]), probabilities.argmax(axis=1)
-    accuracy = float(np.mean(predicted == truth))
-    judged = classes if len(classes) > 2 else [np.bincount(truth).argmin()]
+    predicted, present = probabilities.argmax(axis=1), np.unique(truth)
+    judged = present if probabilities.shape[1] > 2 else [rarest]
     against_rest = [(truth == code, probabilities[:, code]) for code in judged]
-    return {
-        "accuracy": accuracy,
-        "interval": wilson_interval(accuracy, len(truth)),
-        "balanced_accuracy": float(metrics.balanced_accuracy_score(truth, predicted)),
-        "macro_f1": float(metrics.f1_score(truth, predicted, average="macro")),
-        "roc_auc": float(np.mean([metrics.roc_auc_score(*pair) for pair in against_rest])),
-        "average_precision": float(
-            np.mean([metrics.average_precision_score(*pair) for pair in against_rest])
-        ),
-        "confusion": metrics.confusion_matrix(truth, predicted, labels=classes).tolist(),
+    ranked = {
+        "roc_auc": metrics.roc_auc_score,
+        "average_precision": metrics.average_precision_score,
     }
+    bins = calibration(truth, probabilities)
+    return {
+        "accuracy": float(np.mean(predicted == truth)),
+        "balanced_accuracy": float(np.mean([np.mean(predicted[truth == c] == c) for c in present])),
+        "macro_f1": float(metrics.f1_score(truth, predicted, labels=present, average="macro")),
+        **{
+            name: float(np.mean([score(*pair) for pair in against_rest]))
+            if len(present) > 1
+            else np.nan
+            for name, score in ranked.items()
+        },
+        "precision_at_top": precision_at_top(truth == rarest, probabilities[:, rarest], top),
+        "calibration_error": float(
+            np.average((bins["accuracy"] - bins["confidence"]).abs(), weights=bins["rows"])
+        ),
+    }
+
+
+def precision_at_top(is_wanted: np.ndarray, ranks: np.ndarray, top: int | None) -> float:
+    """Rows that tie at the cut share its last places, so their order plays no part."""
+    count = min(top or int(is_wanted.sum()), len(ranks))
+    if count == 0:
+        return np.nan
+    cut = np.sort(ranks)[-count]
+    above = ranks > cut
+    return float(
+        (is_wanted[above].sum() + (count - above.sum()) * is_wanted[ranks == cut].mean()) / count
+    )
+
+
+def confusion(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Rows are true classes, columns predicted ones."""
+    size = probabilities.shape[1]
+    return np.bincount(truth * size + probabilities.argmax(axis=1), minlength=size**2).reshape(
+        size, size
+    )
+
+
+def calibration(truth: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
+    """For each tenth of confidence that occurs: its rows, mean confidence, and accuracy."""
+    rows = pd.DataFrame(
+        {"confidence": probabilities.max(axis=1), "accuracy": probabilities.argmax(axis=1) == truth}
+    )
+    bins = rows.groupby(
+        np.minimum(
+            (rows["confidence"].to_numpy() * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1
+        )
+    )
+    return bins.mean().assign(rows=bins.size()).reset_index(drop=True)
+
+
+def paired_p_value(differences: np.ndarray, overlap: float) -> float:
+    """A two-sided paired t-test, corrected as by Nadeau and Bengio for shared training rows.
+
+    `overlap` is the ratio of test rows to training rows; 0 where only the seed varies.
+    """
+    if len(differences) < 2:
+        return np.nan
+    variance = differences.var(ddof=1) * (1 / len(differences) + overlap)
+    if variance < 1e-24:
+        return float(abs(differences.mean()) < 1e-12)
+    return float(2 * stats.t.sf(abs(differences.mean()) / np.sqrt(variance), len(differences) - 1))

@@ -7,9 +7,16 @@ import pandas as pd
 
 from graphshape import topology
 from graphshape.graph import Graph
+from graphshape.reuse import reused
 from graphshape.topology.planning import Reach
 
 THRESHOLDS = np.array([1, 2, 4, 8, 16, 32, 64])  # degrees at which Betti numbers are read
+
+
+def diagram_columns(diagrams: topology.Diagrams) -> pd.DataFrame:
+    names = [f"at_degree_{threshold}" for threshold in THRESHOLDS]
+    curves = pd.DataFrame(topology.betti_curves(diagrams, THRESHOLDS), columns=names)
+    return pd.concat([topology.persistence_summaries(diagrams), curves], axis=1)
 
 
 @dataclass(frozen=True)
@@ -19,16 +26,15 @@ class ShapeColumns:
     reach: Reach
 
     def __call__(self, graph: Graph, n_jobs: int | None = None) -> pd.DataFrame:
+        return reused(lambda: (self, graph.fingerprint), lambda: self._compute(graph, n_jobs))
+
+    def _compute(self, graph: Graph, n_jobs: int | None) -> pd.DataFrame:
         tables = []
         for hops in sorted({min(1, self.reach.hops), self.reach.hops}):
             for dimension, name in enumerate(("components", "rings")):
                 diagrams = topology.ego_diagrams(
                     graph, hops, "degree", dimension, max_size=self.reach.max_size, n_jobs=n_jobs
                 )
-                curves = pd.DataFrame(
-                    topology.betti_curves(diagrams, THRESHOLDS),
-                    columns=[f"at_degree_{threshold}" for threshold in THRESHOLDS],
-                )
-                table = pd.concat([topology.persistence_summaries(diagrams), curves], axis=1)
+                table = diagram_columns(diagrams)
                 tables.append(table.astype(np.float32).add_prefix(f"{hops}_hop_{name}_"))
         return pd.concat(tables, axis=1).set_axis(graph.ids)

@@ -82,7 +82,7 @@ def labels_by_id(labels: Labels | None, ids: pd.Index) -> pd.Series | None:
 
 def check_classes(labels: pd.Series) -> pd.Index:
     """The sorted classes, if there is something to learn from them."""
-    classes = sorted_unique(as_index(labels))
+    classes = sorted_unique(as_index(labels).infer_objects())
     if len(classes) < 2:
         found = f"Every label is {listed(classes)}" if len(classes) else "There are no labels"
         raise InputError(f"{found}. Give examples of at least two classes.")

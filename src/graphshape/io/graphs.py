@@ -100,7 +100,9 @@ def read_graphs(
     if label_rows is None:
         return found
     with about(labels):
-        given = _graph_labels(label_rows, graph, label_id, label, spelling)
+        given = _graph_labels(
+            label_rows, label_columns(label_rows.cells, graph, label_id, label), spelling
+        )
         return found.with_labels(_matched(given, found.ids, label_rows.name))
 
 
@@ -129,10 +131,10 @@ def _graph_key(cells: pd.DataFrame, graph: Columns | None, taken: Any = ()) -> l
     return find_columns(cells, "graph", graph if has_columns(cells, graph) else None, taken)
 
 
-def _graph_labels(
-    table: Table, graph: Columns | None, id: Columns | None, label: str | None, spelling: Spelling
-) -> pd.Series:
-    cells = table.cells
+def label_columns(
+    cells: pd.DataFrame, graph: Columns | None, id: Columns | None, label: str | None
+) -> NodeColumns:
+    """The roles of a label table's columns."""
     column = find_columns(cells, "label", label)
     if len(column) != 1:
         raise InputError(
@@ -144,20 +146,29 @@ def _graph_labels(
         or find_columns(cells, "id", None, column)
         or first_free(cells, "id", column)
     )
-    unused = [name for name in cells if name not in keys + column and not is_unnamed(name)]
+    return NodeColumns(keys, column[0], [], True)
+
+
+def _graph_labels(table: Table, roles: NodeColumns, spelling: Spelling) -> pd.Series:
+    used = [*roles.id, roles.label]
+    unused = [name for name in table.cells if name not in used and not is_unnamed(name)]
     note(
-        f"{table.name}: graph {listed(keys)}; label {listed(column)}"
-        + (f"; not used {listed(unused)}." if unused else ".")
+        f"{table.name}: graph {listed(roles.id)}; label {listed(used[-1:])}"
+        + (f"; not features {listed(unused)}." if unused else ".")
     )
-    roles = NodeColumns(keys, column[0], [], True)
     return node_table(typed_nodes(table, roles, spelling), roles).labels
 
 
-def _matched(labels: pd.Series, ids: pd.Index, name: str) -> pd.Series:
-    """The labels of graphs that exist. A label may name a graph's file, suffix and all."""
+def graph_names(given: pd.Index, ids: pd.Index) -> pd.Index:
+    """A table may name a graph by its file, suffix and all."""
     present = set(ids)
-    names = [given if given in present else without_suffix(given) for given in labels.index]
-    is_present = as_index(names).isin(present)
+    return as_index([name if name in present else without_suffix(name) for name in given])
+
+
+def _matched(labels: pd.Series, ids: pd.Index, name: str) -> pd.Series:
+    """The labels of graphs that exist."""
+    names = graph_names(labels.index, ids)
+    is_present = names.isin(ids)
     absent = labels.index[~is_present]
     if len(absent) and not is_present.any():
         raise InputError(
@@ -166,4 +177,4 @@ def _matched(labels: pd.Series, ids: pd.Index, name: str) -> pd.Series:
         )
     if len(absent):
         note(f"{name}: Skipped labels for graphs that are not there: {listed(absent)}.")
-    return known_labels(labels.set_axis(as_index(names))[is_present])
+    return known_labels(labels.set_axis(names)[is_present])

@@ -45,15 +45,18 @@ def check_writable(folder: FilePath, names: Iterable[str]) -> None:
     record = _read_record(folder)
     for name in names:
         path = folder / name
-        if os.path.lexists(path) and not (path.is_file() and _digest(path) in record.get(name, [])):
+        if os.path.lexists(path) and not _is_ours(path, record):
             raise InputError(
                 f"{path}: graphshape did not write this, or it has changed since, so it will not "
                 "be replaced. Move it, or change --out."
             )
 
 
-def publish(folder: FilePath, files: dict[str, bytes]) -> None:
-    """Write all files beside their places first, and only then move them in."""
+def publish(folder: FilePath, files: dict[str, bytes], outdates: Iterable[str] = ()) -> None:
+    """Write all files beside their places first, and only then move them in.
+
+    Files in `outdates` that an earlier run wrote, and this one does not, are removed.
+    """
     folder = Path(folder)
     check_writable(folder, files)
     record, is_new = _read_record(folder), not folder.exists()
@@ -71,10 +74,17 @@ def publish(folder: FilePath, files: dict[str, bytes]) -> None:
         else:
             for name in (RECORD, *files):
                 (staging / name).replace(folder / name)
+            for name in set(outdates) - files.keys():
+                if _is_ours(folder / name, record):
+                    (folder / name).unlink()
     except OSError as error:
         raise InputError(f"{folder}: The results cannot be written ({error.strerror}).") from None
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _is_ours(path: Path, record: dict[str, list[str]]) -> bool:
+    return path.is_file() and _digest(path) in record.get(path.name, [])
 
 
 def _read_record(folder: Path) -> dict[str, list[str]]:

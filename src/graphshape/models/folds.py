@@ -58,22 +58,26 @@ def plan_targets(
                 f"Fewer than {n_folds} examples of {listed(classes[counts < n_folds])}: "
                 "expect few such predictions, and a rough estimate."
             )
-        # Dealing shuffled rows class by class stratifies, however small a class is.
-        shuffled = random.permutation(rows)
-        dealt = shuffled[np.argsort(codes[shuffled], kind="stable")]
-        count = min(n_folds, len(rows))
-        hands = [dealt[start::count] for start in range(count)] if count > 1 else [nobody]
-        folds = [_fold(dealt, hand, codes, random) for hand in hands]
-    return Targets(
-        np.array(classes.tolist())
-        if classes.dtype.kind in "biuf"
-        else classes.to_numpy(dtype=object),
-        codes,
-        folds,
-    )
+        order = class_by_class(rows, codes, random)
+        hands = deal(order, n_folds) if n_folds > 1 else [nobody]
+        folds = [fold_around(order, hand, codes, random) for hand in hands]
+    names = np.array(classes.tolist()) if classes.dtype.kind in "biuf" else classes.to_numpy(object)
+    return Targets(names, codes, folds)
 
 
-def _fold(
+def class_by_class(
+    rows: np.ndarray, codes: np.ndarray, random: np.random.RandomState
+) -> np.ndarray:
+    """The rows shuffled within each class. Dealing them out stratifies, however small a class."""
+    shuffled = random.permutation(rows)
+    return shuffled[np.argsort(codes[shuffled], kind="stable")]
+
+
+def deal(rows: np.ndarray, hands: int) -> list[np.ndarray]:
+    return [rows[start::hands] for start in range(min(hands, len(rows)))]
+
+
+def fold_around(
     rows: np.ndarray, held_out: np.ndarray, codes: np.ndarray, random: np.random.RandomState
 ) -> Fold:
     rest = random.permutation(rows[~np.isin(rows, held_out)])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -12,6 +13,7 @@ from graphshape import topology
 from graphshape.errors import InputError
 from graphshape.graph import Graph
 from graphshape.progress import step
+from graphshape.reuse import reused
 from graphshape.topology.attributes import AttributeMetric, usual_metric
 from graphshape.topology.filtrations import Filtration, filtration_of
 from graphshape.topology.planning import Reach, plan_reach
@@ -47,6 +49,21 @@ class ShapeRule:
         if not (self.by_attributes and isinstance(self.metric, str)):
             return self
         return replace(self, metric=AttributeMetric.fit(self.metric, graph.features, labels))
+
+
+def relations_of(
+    graph: Graph, rule: ShapeRule, labels: pd.Series | None, n_jobs: int | None
+) -> "Relations":
+    """`labels`, by position, are those that HVDM may learn from."""
+
+    def make() -> Relations:
+        return Relations(graph, rule.with_metric(graph, labels), n_jobs)
+
+    return (
+        make()
+        if rule.reads_labels(graph)
+        else reused(lambda: (joblib.hash(rule), graph.fingerprint), make)
+    )
 
 
 class Relations:

@@ -24,6 +24,7 @@ from graphshape.nn.calibration import calibrate, probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings, train
 from graphshape.progress import step
 from graphshape.ragged import entries_of
+from graphshape.reuse import reused
 from graphshape.structure.alignment import CHANNELS, Alignment, align
 
 GRAPHS_PER_PREDICTION = 256
@@ -69,9 +70,9 @@ class SAGCN(ClassifierMixin, BaseEstimator):
     Attributes:
         classes_: the labels, in the order of `predict_proba`'s columns.
         choices_: the number of epochs that each fold chose.
-        out_of_fold_: (graphs, classes) probabilities for the fitted set, where a labelled graph's
-            come from the network that never saw its label. Those rows are NaN if no network
-            qualifies.
+        probabilities_: (graphs, classes) for the fitted set.
+        out_of_fold_: the same, but a labelled graph's come from the network that never saw its
+            label. Those rows are NaN if no network qualifies.
 
     >>> paths = [Graph(np.eye(n, k=1)) for n in range(4, 14)]
     >>> rings = [Graph(np.eye(n, k=1) + np.eye(n, k=1 - n)) for n in range(4, 14)]
@@ -142,7 +143,7 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         if (columns := graphs.union.transfers.features) is not None:
             self.edge_encoder_ = TableEncoder.fit(columns)
 
-        aligned = self._align(graphs)
+        aligned = reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
         self.encoder_ = FieldEncoder.fit(aligned, np.flatnonzero(targets.codes >= 0))
         fields = _Fields(self.encoder_, aligned, device)
         del aligned
@@ -153,7 +154,8 @@ class SAGCN(ClassifierMixin, BaseEstimator):
                 members.append(self._train(fields, fold, targets.codes))
         self.networks_, self.score_factors_, epochs = map(list, zip(*members, strict=True))
         self.choices_ = [{"epochs": count} for count in epochs]
-        self.out_of_fold_ = combine(targets.folds, self._probabilities(fields))
+        each = self._probabilities(fields)
+        self.probabilities_, self.out_of_fold_ = np.mean(each, axis=0), combine(targets.folds, each)
         return self
 
     def predict_proba(self, graphs: Iterable[Graph]) -> np.ndarray:
@@ -173,6 +175,10 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         has_ids, graphs = isinstance(graphs, GraphSet), GraphSet.of(graphs)
         truth = _located(y, graphs, has_ids)
         return float(np.mean(self.predict(graphs)[truth.index] == truth.to_numpy()))
+
+    def _alignment_key(self, graphs: GraphSet) -> tuple[Any, ...]:
+        settings = self.width, self.field, tuple(self.channels), self.dimensions, self.signed
+        return *settings, self.teleport, graphs.union.fingerprint, graphs.offsets.tobytes()
 
     def _align(self, graphs: GraphSet) -> Alignment:
         step(f"Aligning {len(graphs):,} graphs")

@@ -10,6 +10,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from graphshape.features.nodes import NodeDescriber
+from graphshape.features.shape import diagram_columns
 from graphshape.graph import Graph
 from graphshape.models.relations import Relations
 from graphshape.nn import STAN, GeneralisedLaplacian, SparseMatrix, TruncatedSeries
@@ -36,6 +37,7 @@ class Spreading:
     rho: float
     depth: float
     iterations: int
+    stan_reads: str
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,16 @@ class NodeInputs:
     def batch(self, choice: Choice, relations: Relations, rows: np.ndarray) -> Batch:
         """`rows` are among those given at the start."""
         series, stan = self._series(choice, relations), self._stan(choice, relations)
-        features = self._features(choice.structure)
+        features, variant = self._features(choice.structure), None
+        if self.spreading.stan_reads == "diagrams":
+            variant, shapes = (choice.alpha, relations), _neighbours_shapes(relations, stan)
+            features, stan = _side_by_side(features, shapes), None
         if series is None and stan is None:
             return Batch(self._on_device(features[rows]))
         if self.spreading.propagate != "first":
-            whole = self._once(("whole", choice.structure), lambda: self._on_device(features))
+            whole = self._once(
+                ("whole", choice.structure, variant), lambda: self._on_device(features)
+            )
             return Batch(whole, series, stan, torch.tensor(rows, device=self.device))
 
         # Spreading the inputs needs no weights, so it is done once, not in every epoch.
@@ -116,11 +123,7 @@ class NodeInputs:
     @cached_property
     def _with_structure(self) -> Any:
         structure = self.describer.structure(self.graph, self._attributes, self.n_jobs)
-        if not sparse.issparse(self._attributes):
-            return np.hstack([self._attributes, structure])
-        # Rows of words have unit length; structure gets the same in all.
-        structure /= np.sqrt(structure.shape[1])
-        return sparse.hstack([self._attributes, sparse.csr_array(structure)], format="csr")
+        return _side_by_side(self._attributes, structure)
 
     def _series(self, choice: Choice, relations: Relations) -> nn.Module | None:
         fixed = self.spreading
@@ -141,7 +144,7 @@ class NodeInputs:
             self._once(key, make_laplacian), choice.mu, fixed.depth, normalised=True
         )
 
-    def _stan(self, choice: Choice, relations: Relations) -> nn.Module | None:
+    def _stan(self, choice: Choice, relations: Relations) -> STAN | None:
         iterations = self.spreading.iterations
         if choice.alpha == 0 or iterations == 0:
             return None
@@ -151,3 +154,22 @@ class NodeInputs:
                 relations.neighbour_distances, choice.alpha, iterations, normalised=True
             ).to(self.device),
         )
+
+
+def _side_by_side(features: Any, columns: np.ndarray) -> Any:
+    if not sparse.issparse(features):
+        return np.hstack([features, columns])
+    # Rows of words have unit length; the other columns get the same in all.
+    columns /= np.sqrt(columns.shape[1])
+    return sparse.hstack([features, sparse.csr_array(columns)], format="csr")
+
+
+def _neighbours_shapes(relations: Relations, stan: STAN | None) -> np.ndarray:
+    """STN: STAN's weighted sum over the neighbours' diagram vectors, in place of their features."""
+    vectors = np.arcsinh(diagram_columns(relations.diagrams).to_numpy(np.float32))
+    if stan is None:
+        return np.zeros_like(vectors)
+    return (
+        stan.alpha
+        * stan.average(torch.tensor(vectors, device=stan.average.order.device)).cpu().numpy()
+    )

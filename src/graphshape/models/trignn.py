@@ -17,13 +17,14 @@ from graphshape.features.nodes import NodeDescriber
 from graphshape.graph import Graph
 from graphshape.graph.ids import Labels, locate_labels
 from graphshape.models.folds import combine, plan_targets
-from graphshape.models.relations import Relations, ShapeRule
+from graphshape.models.relations import Relations, ShapeRule, relations_of
 from graphshape.models.tri_inputs import Choice, NodeInputs, Spreading
 from graphshape.models.tri_search import FoldSearch
 from graphshape.nn import TRINetwork
 from graphshape.nn.calibration import probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings
 from graphshape.progress import note, step
+from graphshape.topology import sampled_distances
 from graphshape.topology.attributes import METRICS
 from graphshape.topology.filtrations import FILTRATIONS
 from graphshape.topology.planning import plan_reach
@@ -59,6 +60,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         shape_weight: how many edges a node's added ones together count for; `None` gives each
             weight 1.
         alpha, iterations: STAN's weight and repeats; 0 leaves it out.
+        stan_reads: the neighbours' "features", or their "diagrams": the STN of the ablation.
         sigma, rho: the generalised Laplacian's exponents.
         mu, depth: the series runs to the power ceil(depth * mu); 0 leaves it out.
         propagate: where the series acts: in "every" layer, only the "first", or only the "last".
@@ -72,8 +74,9 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         classes_: the labels, in the order of `predict_proba`'s columns.
         choices_: the settings that each fold chose.
         reach_: the hops and the cap on size used to describe nodes.
-        out_of_fold_: (n, classes) probabilities on the fitted graph, where a labelled node's come
-            from the network that never saw its label. Those rows are NaN if no network qualifies.
+        probabilities_: (n, classes) on the fitted graph.
+        out_of_fold_: the same, but a labelled node's come from the network that never saw its
+            label. Those rows are NaN if no network qualifies.
 
     >>> from graphshape.datasets import payment_network
     >>> network = payment_network(300, seed=0)
@@ -98,6 +101,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         shape_weight: Any = "auto",
         alpha: Any = "auto",
         iterations: int = 1,
+        stan_reads: str = "features",
         sigma: Any = "auto",
         rho: float = 1.0,
         mu: Any = "auto",
@@ -129,6 +133,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         self.shape_weight = shape_weight
         self.alpha = alpha
         self.iterations = iterations
+        self.stan_reads = stan_reads
         self.sigma = sigma
         self.rho = rho
         self.mu = mu
@@ -190,7 +195,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
                 relations.append(relations[0])
             else:
                 seen = pd.Series(targets.codes[fold.train], index=fold.train)
-                relations.append(Relations(graph, rule.with_metric(graph, seen), self.n_jobs))
+                relations.append(relations_of(graph, rule, seen, self.n_jobs))
             step(f"Training network {number} of {len(targets.folds)}")
             with torch_settings(device, self.n_jobs, random.randint(2**31)):
                 best = FoldSearch(
@@ -237,6 +242,11 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         truth = locate_labels(labels, graph.ids)
         return float(np.mean(self.predict(graph)[truth.index] == truth.to_numpy()))
 
+    def sample_distances(self, graph: Graph) -> np.ndarray:
+        """The distances between random pairs of nodes that `add` and `drop` are quantiles of."""
+        diagrams = relations_of(graph, self._rule(), None, self.n_jobs).diagrams
+        return sampled_distances(diagrams, self.order, n_jobs=self.n_jobs)
+
     def _probabilities(self, inputs: NodeInputs, relations: list[Relations]) -> list[np.ndarray]:
         step("Predicting")
         each = []
@@ -262,7 +272,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
             propagate = "last" if self._has_words else "first"
         if sigma == "auto":  # a plain mean keeps hubs' inputs on the scale of other nodes'
             sigma = 1.0 if propagate == "first" else 0.5
-        return Spreading(propagate, sigma, self.rho, self.depth, self.iterations)
+        return Spreading(propagate, sigma, self.rho, self.depth, self.iterations, self.stan_reads)
 
     def _candidates(self) -> dict[str, list[Any]]:
         usual: dict[str, list[Any]] = {
@@ -290,6 +300,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
             raise InputError(f"Expected a graphshape.Graph, not {type(graph).__name__}.")
         if isinstance(self.filtration, str):
             check_choice("filtration", self.filtration, FILTRATIONS)
+        check_choice("stan_reads", self.stan_reads, ("features", "diagrams"))
         check_choice("metric", self.metric, METRICS)
         check_choice("propagate", self.propagate, ("auto", "every", "first", "last"))
         for name in ("layers", "hidden", "branches", "epochs", "patience"):

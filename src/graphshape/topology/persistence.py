@@ -1,11 +1,20 @@
 """The compiled loop from neighbourhoods to diagrams, on buffers that are allocated once."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from graphshape.compiled import inner_kernel, kernel, with_room
 from graphshape.topology.components import LOW, components
 from graphshape.topology.filtrations import BY_EDGE, BY_NODE, Filtration
-from graphshape.topology.holes import OUT_OF_ROOM, drop_leaves, hole_buffers, holes
+from graphshape.topology.holes import (
+    OUT_OF_ROOM,
+    Complex,
+    Windings,
+    drop_leaves,
+    hole_buffers,
+    holes,
+)
 from graphshape.topology.neighbourhoods import (
     Edges,
     Skeleton,
@@ -13,6 +22,19 @@ from graphshape.topology.neighbourhoods import (
     inner_edges,
     release,
 )
+
+
+class Buffers(NamedTuple):
+    places: np.ndarray  # per node of the graph; the next four are per member
+    members: np.ndarray
+    degrees: np.ndarray
+    births: np.ndarray
+    parents: np.ndarray
+    edges: Edges
+    keys: np.ndarray
+    points: np.ndarray
+    spare: np.ndarray
+    bins: np.ndarray
 
 
 @inner_kernel
@@ -119,44 +141,66 @@ def diagram_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     """How many rows each centre's diagram has, and all the rows, as `Diagrams` stores them."""
     most_edges = min(len(skeleton.neighbours), max_size * max_size) // 2 + 1
-    places = np.zeros(len(skeleton.owned_stops), dtype=np.uint32)
-    members = np.empty(max_size, dtype=np.uint32)
-    degrees, births, parents = (
-        np.empty_like(members),
-        np.empty_like(members),
-        np.empty_like(members),
+    by_node = np.empty((4, max_size), dtype=np.uint32)
+    ends, by_edge = np.empty((3, most_edges), np.uint32), np.empty((3, most_edges), np.int64)
+    buffers = Buffers(
+        np.zeros(len(skeleton.owned_stops), dtype=np.uint32),
+        by_node[0],
+        by_node[1],
+        by_node[2],
+        by_node[3],
+        Edges(ends[0], ends[1], ends[2]),
+        by_edge[0],
+        by_edge[1],
+        by_edge[2],
+        np.empty(257, dtype=np.uint32),
     )
-    ends = np.empty(most_edges, dtype=np.uint32)
-    edges = Edges(ends, np.empty_like(ends), np.empty_like(ends))
-    keys = np.empty(most_edges, dtype=np.int64)
-    points, spare = np.empty_like(keys), np.empty_like(keys)
-    bins = np.empty(257, dtype=np.uint32)
-    added, windings = hole_buffers(max_size * dimension, most_edges * dimension, 1024)
     lengths = np.empty(len(centres), dtype=np.int64)
-    rows, used = np.empty(4096, dtype=np.float64), 0
-    for at in range(len(centres)):
+    rows, done, used, n_terms = np.empty(48 * len(centres)), 0, 0, 4096
+    while True:
+        for_holes = hole_buffers(max_size * dimension, most_edges * dimension, n_terms * dimension)
+        task = skeleton, hops, max_size, filtration, dimension
+        done, used, count = _fill_rows(task, centres, buffers, for_holes, lengths, rows, done, used)
+        if done == len(centres):
+            return lengths, rows[:used]
+        if count == OUT_OF_ROOM:
+            n_terms *= 4
+        rows = with_room(rows, used, 3 * count)
+
+
+@inner_kernel
+def _fill_rows(
+    task: tuple[Skeleton, int, int, Filtration, int],
+    centres: np.ndarray,
+    buffers: Buffers,
+    for_holes: tuple[Complex, Windings],
+    lengths: np.ndarray,
+    rows: np.ndarray,
+    done: int,
+    used: int,
+) -> tuple[int, int, int]:
+    """Go on until all is done or a buffer is full; return the progress, and the points pending."""
+    skeleton, hops, max_size, filtration, dimension = task
+    places, members, degrees, births, parents, edges, keys, points, spare, bins = buffers
+    added, windings = for_holes
+    for at in range(done, len(centres)):
         size = gather(skeleton, centres[at], hops, max_size, members, places)
         order = keys[: inner_edges(skeleton, members, size, places, edges)]
         release(members, size, places)
-        never = (
-            _assign_levels(skeleton, filtration, members, size, edges, order, degrees, births) + 1
-        )
+        top = _assign_levels(skeleton, filtration, members, size, edges, order, degrees, births)
+        never = top + 1
         if dimension == 1:
             order = keys[: drop_leaves(degrees, edges, order)]
-        _sort_half(order, len(order), 32, never, spare, bins)
+        _sort_half(order, len(order), 32, top, spare, bins)
         if dimension == 0:
             count = components(births[:size], edges, order, never, parents, points)
         else:
-            count = OUT_OF_ROOM
-            while count == OUT_OF_ROOM:
-                count = holes(degrees[:size], edges, order, never, parents, added, windings, points)
-                if count == OUT_OF_ROOM:
-                    added, windings = hole_buffers(max_size, most_edges, 4 * len(windings.terms))
+            count = holes(degrees[:size], edges, order, never, parents, added, windings, points)
+        if count == OUT_OF_ROOM or used + 3 * count > len(rows):
+            return at, used, count
         if count > 256:  # too many to sort by insertion
             _sort_half(points, count, 0, never, spare, bins)
             _sort_half(points, count, 32, never, spare, bins)
-        rows = with_room(rows, used, 3 * count)
         stop = _write_points(points, count, never, spare, filtration.values, rows, used)
-        lengths[at] = (stop - used) // 3
-        used = stop
-    return lengths, rows[:used]
+        lengths[at], used = (stop - used) // 3, stop
+    return len(centres), used, 0

@@ -1,12 +1,11 @@
 """The topology-induced multigraph representation of TRI-GNN (Chen, Coskunuzer and Gel, 2021)."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from graphshape.errors import InputError
+from graphshape.errors import InputError, check_between
 from graphshape.graph import Graph
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.distances import paired, pairwise
@@ -76,15 +75,10 @@ class TIMR:
         return sparse.csr_array(marks, shape=self.kept.shape) + self.positive()
 
 
-def distance_quantiles(
-    diagrams: Diagrams, quantiles: Any, order: float = 1, *, n_jobs: int | None = None
+def sampled_distances(
+    diagrams: Diagrams, order: float = 1, *, n_jobs: int | None = None
 ) -> np.ndarray:
-    """Quantiles of the finite distances between nodes: of all pairs, or a fixed sample of 20,000.
-
-    Each is a distance that occurs.
-    """
-    if not all(0 <= quantile <= 1 for quantile in np.ravel(quantiles)):
-        raise InputError(f"Quantiles must lie between 0 and 1, not {quantiles}.")
+    """The finite distances between nodes: of all pairs, or of a fixed sample of 20,000."""
     n_nodes = len(diagrams)
     if n_nodes * (n_nodes - 1) <= 2 * SAMPLED_PAIRS:
         first, second = np.triu_indices(n_nodes, 1)
@@ -93,7 +87,13 @@ def distance_quantiles(
         first = random.integers(n_nodes, size=SAMPLED_PAIRS)
         second = (first + random.integers(1, n_nodes, size=SAMPLED_PAIRS)) % n_nodes
     distances = paired(diagrams, first, second, order, n_jobs=n_jobs)
-    distances = distances[np.isfinite(distances)]
+    return distances[np.isfinite(distances)]
+
+
+def _thresholds(distances: np.ndarray, quantiles: list[float]) -> np.ndarray:
+    """Each is a distance that occurs."""
+    for quantile in quantiles:
+        check_between("A quantile", quantile, 0, 1)
     return np.quantile(distances if len(distances) else [0.0], quantiles, method="inverted_cdf")
 
 
@@ -129,7 +129,9 @@ def timr(
     if add is not None and drop is not None and add > drop:
         raise InputError(f"The threshold to add, {add}, exceeds the one to drop, {drop}.")
     if quantiles:
-        low, high = distance_quantiles(diagrams, [add or 0, drop or 0], order, n_jobs=n_jobs)
+        low, high = _thresholds(
+            sampled_distances(diagrams, order, n_jobs=n_jobs), [add or 0, drop or 0]
+        )
         add, drop = None if add is None else float(low), None if drop is None else float(high)
     close = sparse.csr_array((diagrams.n_shapes, diagrams.n_shapes))
     if add is not None:

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from graphshape import __version__
-from graphshape.evaluate.metrics import scores
 from graphshape.io.output import csv_bytes
 
 FILES = ("predictions.csv", "metrics.json")
@@ -49,7 +48,13 @@ def result_of(
         }
         | {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
     )
+    from graphshape.evaluate import metrics as measures  # loads torch, which bad input skips
+
     truth = pd.Index(classes).get_indexer(labels)
+    held_out = probabilities[ids.get_indexer(labels.index)]
+    estimate: dict[str, Any] = measures.scores(truth, held_out, int(np.bincount(truth).argmin()))
+    estimate["interval"] = measures.wilson_interval(estimate["accuracy"], len(truth))
+    estimate["confusion"] = measures.confusion(truth, held_out).tolist()
     unlabelled = predictions.loc[predictions["given"].isna(), "predicted"]
     versions = {"graphshape": __version__, "python": platform.python_version()}
     metrics = {
@@ -57,7 +62,7 @@ def result_of(
         "classes": classes.tolist(),
         "given": {name: int((labels == name).sum()) for name in classes},
         "predicted": {name: int((unlabelled == name).sum()) for name in classes},
-        "estimate": scores(truth, probabilities[ids.get_indexer(labels.index)]),
+        "estimate": estimate,
         "baselines": {"majority": {"accuracy": float(np.bincount(truth).max() / len(truth))}},
         **details,
         "versions": versions | {name: version(name) for name in LIBRARIES},

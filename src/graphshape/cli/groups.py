@@ -1,0 +1,128 @@
+"""Groups of options, each written once as a signature, and joined to commands by `takes`."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Function = Callable[..., None]
+Text = str | None
+
+
+def takes(*groups: Function) -> Callable[[Function], Function]:
+    """Show Typer the groups' parameters in place of a command's `**options`."""
+
+    def join(command: Function) -> Function:
+        parameters = [
+            parameter.replace(kind=parameter.KEYWORD_ONLY)
+            for function in (command, *groups)
+            for parameter in inspect.signature(function).parameters.values()
+            if parameter.kind != parameter.VAR_KEYWORD
+        ]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return join
+
+
+def option(metavar: str, text: str, panel: str | None = None, **limits: Any) -> Any:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel, **limits)
+
+
+def flag(name: str, text: str, panel: str | None = None) -> Any:
+    return typer.Option(name, help=text, rich_help_panel=panel)
+
+
+EDGES, NODES, SPELLING = "Edge columns", "Node and label columns", "Spelling"
+SPLITS, STUDIES, RUNNING = "Splits", "Studies", "Running"
+Edges = Annotated[Path, typer.Argument(metavar="EDGES", help="CSV table with a row per transfer.")]
+Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the results.")]
+
+
+def one_graph(
+    edges: Edges,
+    nodes: Annotated[Path, option("TABLE", "Ids, labels and any features.")],
+    label: Annotated[str, option("COLUMN", "Known labels; empty cells are unknown.")],
+    out: Folder,
+    method: Annotated[str, option("auto|tri-gnn", "The model; auto is TRI-GNN.", RUNNING)] = "auto",
+) -> None: ...
+
+
+def many_graphs(
+    edges: Annotated[
+        Path,
+        typer.Argument(
+            metavar="EDGES", help="A long CSV table, a folder or zip of tables, or a TUDataset."
+        ),
+    ],
+    out: Folder,
+    graph: Annotated[Text, option("COLUMN", "The graph that a row belongs to.")] = None,
+    labels: Annotated[Path | None, option("TABLE", "Graphs' ids and labels.")] = None,
+    label: Annotated[Text, option("COLUMN", "Known labels; empty cells are unknown.")] = None,
+    nodes: Annotated[Path | None, option("TABLE", "Nodes' ids and features.")] = None,
+    method: Annotated[str, option("auto|sa-gcn", "The model; auto is SA-GCN.", RUNNING)] = "auto",
+    adversarial: Annotated[bool, flag("--adversarial", "Train SA-GCN+; slower.", RUNNING)] = False,
+) -> None: ...
+
+
+def reading(
+    source: Annotated[
+        Text, option("COLUMNS", "Sender's id; by default found by name.", EDGES)
+    ] = None,
+    target: Annotated[Text, option("COLUMNS", "Receiver's id; likewise.", EDGES)] = None,
+    weight: Annotated[Text, option("COLUMN", "Amount; likewise, or '' for none.", EDGES)] = None,
+    time: Annotated[Text, option("COLUMN", "Time; likewise, or '' for none.", EDGES)] = None,
+    edge_features: Annotated[Text, option("COLUMNS", "More about each transfer.", EDGES)] = None,
+    id: Annotated[
+        Text, option("COLUMNS", "Id; by default found by name, else the first.", NODES)
+    ] = None,
+    id_case: Annotated[
+        Text, option("keep|fold", "For ids that differ only in case.", SPELLING)
+    ] = None,
+    encoding: Annotated[str, option("NAME", "The files' text encoding.", SPELLING)] = "utf-8",
+    decimal: Annotated[Text, option("point|comma", "For numbers such as 1,250.", SPELLING)] = None,
+    date_order: Annotated[
+        Text, option("day-first|month-first", "For 03/04/2026.", SPELLING)
+    ] = None,
+) -> None: ...
+
+
+def learning(
+    undirected: Annotated[bool, flag("--undirected", "Ignore direction.", EDGES)] = False,
+    features: Annotated[Text, option("COLUMNS", "Use only these as features.", NODES)] = None,
+    ignore: Annotated[Text, option("COLUMNS", "Do not use these as features.", NODES)] = None,
+) -> None: ...
+
+
+def studying(
+    folds: Annotated[int, option("N", "Folds, or periods for --time-by.", SPLITS)] = 5,
+    repeats: Annotated[int | None, option("N", "By default 1 for folds, else 5.", SPLITS)] = None,
+    test_share: Annotated[
+        float | None, option("X", "One split with this share to test.", SPLITS)
+    ] = None,
+    split_by: Annotated[Text, option("COLUMN", "Holds train, validation or test.", SPLITS)] = None,
+    group_by: Annotated[Text, option("COLUMN", "Keep each group on one side.", SPLITS)] = None,
+    time_by: Annotated[Text, option("COLUMN", "Test on later rows only.", SPLITS)] = None,
+    per: Annotated[Text, option("COLUMN", "Also score each of its values apart.", STUDIES)] = None,
+    top: Annotated[int | None, option("N", "The depth for precision in the top.", STUDIES)] = None,
+    ablation: Annotated[bool, flag("--ablation", "Which part does the work?", STUDIES)] = False,
+    sweep: Annotated[bool, flag("--sweep", "Vary thresholds, hops or width.", STUDIES)] = False,
+    robustness: Annotated[bool, flag("--robustness", "Tamper with the edges.", STUDIES)] = False,
+    attacked: Annotated[Path | None, option("EDGES", "Your own tampered version.", STUDIES)] = None,
+) -> None: ...
+
+
+def threads(
+    seed: Annotated[
+        int, option("N", "The same seed repeats a result.", RUNNING, min=0, max=2**32 - 1)
+    ] = 0,
+    jobs: Annotated[int | None, option("N", "Threads; by default all cores.", RUNNING)] = None,
+) -> None: ...
+
+
+def device(
+    device: Annotated[str, option("cpu|cuda", "Where networks train.", RUNNING)] = "cpu",
+) -> None: ...

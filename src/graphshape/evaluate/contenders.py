@@ -1,0 +1,168 @@
+"""What is scored on a split: our models, and the simpler methods that they must beat."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
+from torch import Tensor, nn
+from torch.nn import functional
+
+from graphshape.features.encoding import TableEncoder, fit_encoder
+from graphshape.graph import Graph, GraphSet
+from graphshape.nn import GeneralisedLaplacian, SparseMatrix, TRINetwork, TruncatedSeries
+from graphshape.nn.calibration import calibrate, probabilities
+from graphshape.nn.training import Schedule, device_named, torch_settings, train
+from graphshape.structure.centrality import side_by_side
+from graphshape.structure.flows import flow_statistics
+
+Data = Graph | GraphSet
+GCN_SCHEDULE = Schedule(
+    epochs=300, patience=50, learning_rate=0.01, weight_decay=5e-4, check_every=5
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a contender may know. The labels are numbers of classes, indexed by position."""
+
+    data: Data
+    train: pd.Series
+    validation: pd.Series
+    n_classes: int
+    seed: int
+    n_jobs: int | None = None
+    device: str = "cpu"
+
+    def widened(self, found: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """Probabilities with a column of zeros for each class that a model never met."""
+        whole = np.zeros((len(found), self.n_classes))
+        whole[:, classes] = found
+        return whole
+
+
+# Gives (rows, classes) probabilities for every node or graph of a task.
+Contender = Callable[[Task], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """One of our models as a contender."""
+
+    model: Any
+
+    def __call__(self, task: Task) -> np.ndarray:
+        train, validation = (
+            part.set_axis(task.data.ids[part.index]) for part in (task.train, task.validation)
+        )
+        model = clone(self.model).set_params(
+            random_state=task.seed, n_jobs=task.n_jobs, device=task.device
+        )
+        model.fit(task.data, train.to_dict(), validation.to_dict())
+        return task.widened(model.probabilities_, model.classes_)
+
+    def but(self, **changes: Any) -> "Estimator":
+        return Estimator(clone(self.model).set_params(**changes))
+
+
+def baselines(data: Data) -> dict[str, Contender]:
+    is_one = isinstance(data, Graph)
+    found: dict[str, Contender] = {"majority class": majority}
+    found["degree alone" if is_one else "size alone"] = size_alone
+    if fit_encoder(side_by_side(data)[0].features) is not None:
+        found["attributes alone"] = attributes_alone
+    if is_one:
+        found["label spreading"] = label_spreading
+    return found | {"GCN": gcn}
+
+
+def majority(task: Task) -> np.ndarray:
+    shares = np.bincount(task.train, minlength=task.n_classes) / len(task.train)
+    return np.tile(shares, (len(task.data.ids), 1))
+
+
+def size_alone(task: Task) -> np.ndarray:
+    """A small tree on a node's degree, or on a graph's numbers of nodes and edges."""
+    union, offsets = side_by_side(task.data)
+    sizes = np.diff(union.symmetrised.indptr)[:, None]
+    if isinstance(task.data, GraphSet):
+        sizes = np.column_stack([np.diff(offsets), np.diff(union.symmetrised.indptr[offsets])])
+    return _fitted(DecisionTreeClassifier(max_leaf_nodes=max(8, 2 * task.n_classes)), sizes, task)
+
+
+def attributes_alone(task: Task) -> np.ndarray:
+    """A random forest on a node's attributes, or on their means over a graph."""
+    features = _means(task.data) @ _node_inputs(side_by_side(task.data)[0])
+    return _fitted(RandomForestClassifier(200, n_jobs=task.n_jobs or -1), features, task)
+
+
+def _fitted(model: Any, features: Any, task: Task) -> np.ndarray:
+    if sparse.issparse(features):
+        features = sparse.csr_array(
+            (features.data, features.indices.astype(np.int32), features.indptr.astype(np.int32)),
+            features.shape,
+        )
+    model.set_params(random_state=task.seed).fit(features[task.train.index], task.train)
+    return task.widened(
+        model.predict_proba(features).round(12), model.classes_
+    )  # threads sum in any order
+
+
+def label_spreading(task: Task) -> np.ndarray:
+    """Training labels diffused along the edges; where none arrives, the classes' shares."""
+    seeds = torch.zeros(len(task.data.ids), task.n_classes)
+    seeds[task.train.index.tolist(), task.train.tolist()] = 1
+    series = TruncatedSeries(GeneralisedLaplacian(side_by_side(task.data)[0].symmetrised), 0.9, 40)
+    spread = series(seeds).double().numpy() + 1e-30 * majority(task)
+    return spread / spread.sum(axis=1, keepdims=True)
+
+
+def gcn(task: Task) -> np.ndarray:
+    """Two graph convolutions on attributes, or else flow statistics; a graph takes the mean."""
+    union, device = side_by_side(task.data)[0], device_named(task.device)
+    inputs = _node_inputs(union)
+    features = (SparseMatrix(inputs) if sparse.issparse(inputs) else torch.from_numpy(inputs)).to(
+        device
+    )
+    laplacian = GeneralisedLaplacian(union.symmetrised).to(device)
+    pool = SparseMatrix(_means(task.data)).to(device)
+    (rows, truth), (checked_rows, checked_truth) = (
+        torch.tensor(np.array([part.index, part], dtype=np.int64), device=device)
+        for part in (task.train, task.validation)
+    )
+    with torch_settings(device, task.n_jobs, task.seed):
+        input_dropout = 0.5 if sparse.issparse(inputs) else 0.0
+        network = TRINetwork(inputs.shape[1], task.n_classes, input_dropout=input_dropout).to(
+            device
+        )
+
+        def losses() -> Iterator[Tensor]:
+            yield functional.cross_entropy(pool(network(features, laplacian))[rows], truth)
+
+        def validation_loss(judged: nn.Module) -> float | None:
+            each = calibrate(pool(judged(features, laplacian))[checked_rows], checked_truth)[1]
+            return float(each.mean()) if len(each) else None
+
+        train(network, losses, validation_loss, GCN_SCHEDULE)
+        scores = pool(network(features, laplacian)).detach()
+    return probabilities(scores, calibrate(scores[checked_rows], checked_truth)[0])
+
+
+def _node_inputs(graph: Graph) -> Any:
+    if (encoder := fit_encoder(graph.features)) is not None:
+        return encoder(graph.features)
+    flows = flow_statistics(graph)
+    return np.hstack([TableEncoder.fit(flows)(flows), np.ones((graph.n_nodes, 1), np.float32)])
+
+
+def _means(data: Data) -> sparse.csr_array:
+    """(rows, nodes) averages each graph's nodes; for one graph, it leaves the nodes as they are."""
+    offsets = data.offsets if isinstance(data, GraphSet) else np.arange(data.n_nodes + 1)
+    sizes = np.diff(offsets)
+    return sparse.csr_array((np.repeat(1 / sizes, sizes), np.arange(offsets[-1]), offsets))

@@ -1,0 +1,20 @@
+"""Columns of a node or label table that say how to split or report, and are read apart."""
+
+import pandas as pd
+
+from graphshape.graph.columns import named_columns
+from graphshape.graph.ids import as_index, id_column, known_labels
+from graphshape.io import cells
+from graphshape.io.cells import Spelling
+from graphshape.io.table import Table, about
+
+
+def column_by_id(
+    table: Table, keys: list[str], name: str, option: str, spelling: Spelling, as_time: bool = False
+) -> pd.Series:
+    """The filled cells of one column, indexed by the ids in the `keys` columns."""
+    with about(table.name):
+        column = named_columns(table.cells, [name], option)[0]
+        ids = id_column(pd.DataFrame({key: cells.ids(table, key, spelling) for key in keys}), keys)
+        values = cells.times(table, column, spelling) if as_time else cells.labels(table, column)
+        return known_labels(values.set_axis(as_index(ids))).rename(column)

@@ -1,0 +1,120 @@
+"""An evaluation's tables as pictures."""
+
+import io
+import warnings
+from collections.abc import Callable
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+STYLE = {
+    "text.parse_math": False,  # users' labels are text, dollar signs and all
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "figure.constrained_layout.use": True,
+}
+COLOURS = ("#0072b2", "#d55e00", "#777777")
+MOST_CLASSES_DRAWN = 20
+
+
+def _short(name: object) -> str:
+    return text if len(text := str(name)) <= 32 else text[:29] + "..."
+
+
+def plot_scores(table: pd.DataFrame) -> Figure:
+    """Each model's mean and standard deviation over the splits."""
+    figure = Figure(figsize=(9, 1.2 + 0.35 * len(table)))
+    names = {"accuracy": "Accuracy", "macro_f1": "Macro F1", "roc_auc": "ROC AUC"}
+    for axes, (metric, name) in zip(figure.subplots(1, 3, sharey=True), names.items(), strict=True):
+        spread = table[f"{metric}_spread"].fillna(0)
+        axes.errorbar(table[metric], range(len(table)), xerr=spread, fmt="o", color=COLOURS[0])
+        axes.set_yticks(range(len(table)), table["model"])
+        axes.set(xlabel=name, ylim=(len(table) - 0.5, -0.5))
+        axes.grid(alpha=0.25)
+    return figure
+
+
+def plot_curves(table: pd.DataFrame) -> Figure:
+    """Accuracy against each setting that was varied."""
+    settings = table.groupby("setting", sort=False)
+    figure = Figure(figsize=(1 + 3.4 * len(settings), 3.4))
+    panels = figure.subplots(1, len(settings), sharey=True, squeeze=False)[0]
+    for axes, (setting, rows) in zip(panels, settings, strict=True):
+        for colour, (model, line) in zip(COLOURS, rows.groupby("model", sort=False), strict=False):
+            spread = line["accuracy_spread"].fillna(0)
+            axes.errorbar(
+                line["value"],
+                line["accuracy"],
+                spread,
+                fmt="o-",
+                color=colour,
+                label=model,
+                capsize=2,
+            )
+        axes.set_xlabel(setting)
+        if (rows["value"] % 1 == 0).all():
+            axes.set_xticks(rows["value"].unique())
+        axes.grid(alpha=0.25)
+    panels[0].set_ylabel("Accuracy")
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
+    )
+    return figure
+
+
+def plot_confusion(table: pd.DataFrame) -> Figure:
+    """Counts for the commonest classes, shaded by their share of the given class."""
+    counts = table.pivot(index="given", columns="predicted", values="rows")
+    totals = counts.sum(axis=1).nlargest(MOST_CLASSES_DRAWN)
+    counts = counts.loc[totals.index, totals.index].to_numpy()
+    shares = counts / np.maximum(totals.to_numpy(), 1)[:, None]
+    figure = Figure(figsize=(3.5 + 0.45 * len(counts), 2.8 + 0.45 * len(counts)))
+    axes, names = figure.subplots(), list(map(_short, totals.index))
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), count in np.ndenumerate(counts):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour, size=9)
+    axes.set_xticks(range(len(names)), names, rotation=40, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="Predicted", ylabel="Given")
+    return figure
+
+
+def plot_calibration(table: pd.DataFrame) -> Figure:
+    """On the diagonal, confidence is as often right as it says."""
+    figure = Figure(figsize=(4.4, 4.2))
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], "--", color=COLOURS[2])
+    areas = 10 + 300 * table["rows"] / table["rows"].sum()
+    axes.scatter(table["confidence"], table["accuracy"], areas, color=COLOURS[0])
+    axes.set(xlabel="Confidence (a dot's area shows its rows)", ylabel="Share right")
+    return figure
+
+
+def plot_distances(table: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(5.5, 3.4))
+    axes = figure.subplots()
+    axes.stairs(table["pairs"], [*table["from"], table["to"].iloc[-1]], fill=True, color=COLOURS[0])
+    axes.set(xlabel="Wasserstein distance between two nodes' diagrams", ylabel="Sampled pairs")
+    return figure
+
+
+PLOTS: dict[str, Callable[[pd.DataFrame], Figure]] = {
+    "scores": plot_scores,
+    "confusion": plot_confusion,
+    "calibration": plot_calibration,
+    "ablation": plot_scores,
+    "sweep": plot_curves,
+    "distances": plot_distances,
+    "robustness": plot_curves,
+}
+
+
+def png_of(name: str, table: pd.DataFrame) -> bytes:
+    picture = io.BytesIO()
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        PLOTS[name](table).savefig(picture, format="png", dpi=130)
+    return picture.getvalue()

@@ -1,0 +1,126 @@
+"""`graphshape evaluate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from graphshape.errors import InputError, check_choice
+from graphshape.graph.ids import check_classes
+from graphshape.graph.tables import node_columns
+from graphshape.io import read_graph, read_graphs
+from graphshape.io.cells import Spelling
+from graphshape.io.columns import column_by_id
+from graphshape.io.graphs import graph_names, label_columns
+from graphshape.io.output import check_writable, csv_bytes, publish
+from graphshape.io.roles import wanted_names
+from graphshape.io.table import FilePath, about, read_table
+from graphshape.progress import step
+
+if TYPE_CHECKING:
+    from graphshape.evaluate import Evaluation
+
+DRAWN = ("scores", "confusion", "calibration", "ablation", "sweep", "distances", "robustness")
+FILES = [f"{name}.csv" for name in (*DRAWN, "runs", "test_predictions", "per_value")]
+FILES += [f"{name}.png" for name in DRAWN]
+JOURNAL = ".graphshape-fits"
+
+
+def evaluate_files(
+    job: str,
+    edges: FilePath,
+    out: FilePath,
+    *,
+    method: str = "auto",
+    adversarial: bool = False,
+    folds: int = 5,
+    repeats: int | None = None,
+    test_share: float | None = None,
+    split_by: str | None = None,
+    group_by: str | None = None,
+    time_by: str | None = None,
+    per: str | None = None,
+    top: int | None = None,
+    ablation: bool = False,
+    sweep: bool = False,
+    robustness: bool = False,
+    attacked: FilePath | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    device: str = "cpu",
+    **reading: Any,
+) -> "Evaluation":
+    """Evaluate the "nodes" or "graphs" job, and write tables and plots to `out`.
+
+    `reading` goes to `read_graph` or `read_graphs`.
+    """
+    check_choice(f"--method for {job}", method, ("auto", "tri-gnn" if job == "nodes" else "sa-gcn"))
+    check_writable(out, FILES)
+    asked = {"split-by": split_by, "group-by": group_by, "time-by": time_by, "per": per}
+    columns = _side_columns(
+        job, {o: name for o, name in asked.items() if name is not None}, reading
+    )
+    if job == "nodes" and (hidden := [c.name for option, c in columns.items() if option != "per"]):
+        reading["ignore"] = [*wanted_names(reading.get("ignore")), *hidden]
+    read: Any = read_graph if job == "nodes" else read_graphs
+    data = read(edges, **reading)
+    tampered = None if attacked is None else read(attacked, **reading)
+    if job == "graphs":
+        columns = {
+            option: c.set_axis(graph_names(c.index, data.ids)) for option, c in columns.items()
+        }
+
+    step("Loading the models")
+    from graphshape.evaluate import evaluate, make_splits  # late, as in `classify`
+    from graphshape.models import SAGCN, TRIGNN
+    from graphshape.report.plots import png_of
+
+    with about(reading.get("labels") or reading.get("nodes") or edges):
+        check_classes(data.labels)
+        by = (columns.get(option) for option in ("split-by", "group-by", "time-by"))
+        ways = dict(zip(("parts", "groups", "times"), by, strict=True))
+        splits = make_splits(data.labels, folds, repeats, test_share=test_share, seed=seed, **ways)
+    chosen = {"ablation": ablation, "sweep": sweep, "robustness": robustness}
+    result = evaluate(
+        data,
+        splits=splits,
+        model=TRIGNN() if job == "nodes" else SAGCN(adversarial=adversarial),
+        studies=[name for name, is_chosen in chosen.items() if is_chosen],
+        attacked=tampered,
+        per=columns.get("per"),
+        top=top,
+        journal=Path(out) / JOURNAL,
+        seed=seed,
+        n_jobs=jobs,
+        device=device,
+    )
+    step("Drawing")
+    files = {f"{name}.csv": csv_bytes(table, "%.6g") for name, table in result.tables.items()}
+    files |= {
+        f"{name}.png": png_of(name, table) for name, table in result.tables.items() if name in DRAWN
+    }
+    publish(out, files, outdates=FILES)
+    return result
+
+
+def _side_columns(job: str, asked: dict[str, str], reading: dict[str, Any]) -> dict[str, pd.Series]:
+    """By option, the column that it names in the table of labels."""
+    if not asked:
+        return {}
+    path, id, label = (
+        reading.get(key) for key in ("nodes" if job == "nodes" else "labels", "id", "label")
+    )
+    if path is None:
+        raise InputError(f"--{next(iter(asked))} names a column of the label table. Pass --labels.")
+    spelling = Spelling(**{key: reading[key] for key in vars(Spelling()) if key in reading})
+    table = read_table(path, wanted_names(id, label, *asked.values()), spelling.encoding)
+    with about(path):
+        if job == "nodes":
+            keys = node_columns(table.cells, id, label).id
+        else:
+            own_id = id if reading.get("nodes") is None else None
+            keys = label_columns(table.cells, reading.get("graph"), own_id, label).id
+    return {
+        option: column_by_id(table, keys, name, option, spelling, as_time=option == "time-by")
+        for option, name in asked.items()
+    }

@@ -1,0 +1,110 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from graphshape import SAGCN, TRIGNN, Graph, GraphSet, InputError, topology
+from graphshape.datasets import cash_flows, payment_network
+from graphshape.evaluate import Split, contenders, evaluate, make_splits
+from graphshape.models import sagcn
+
+
+def nodes():
+    network = payment_network(400)
+    return Graph.from_edges(network.payments, network.accounts), network.roles, TRIGNN(epochs=40)
+
+
+def graphs():
+    flows = cash_flows(400, smallest=20, largest=30)
+    return GraphSet.from_edges(flows.transfers), flows.kinds, SAGCN(10, epochs=3, hidden=16)
+
+
+both_jobs = pytest.mark.parametrize("job", [nodes, graphs])
+
+
+@both_jobs
+def test_shuffled_labels_score_at_chance(job):
+    data, labels, model = job()
+    shuffled = pd.Series(np.random.default_rng(7).permutation(400) % 2, labels.index)
+    table = evaluate(data, shuffled, make_splits(shuffled, 2), model=model).tables["scores"]
+    figures = ["accuracy", "balanced_accuracy", "roc_auc", "average_precision", "precision_at_top"]
+    assert (table[figures] - 0.5).abs().max(axis=None) < 0.08
+    assert table["macro_f1"].max() < 0.58
+
+
+@both_jobs
+def test_test_labels_change_no_prediction_of_any_model(job, tmp_path):
+    data, labels, model = job()
+    split = make_splits(labels, 2)[0]
+    tampered = labels.copy()
+    tampered[split.test] = np.roll(labels[split.test], 1)
+    results = [
+        evaluate(data, given, [split], model=model, journal=tmp_path / name).tables["scores"]
+        for name, given in [("honest", labels), ("tampered", tampered)]
+    ]
+    honest, other = (
+        {f.name: f.read_bytes() for f in folder.iterdir()} for folder in tmp_path.iterdir()
+    )
+    assert len(honest) == len(results[0]) >= 4
+    assert honest == other
+    assert results[0]["accuracy"][0] > results[1]["accuracy"][0] + 0.1
+
+
+def test_an_interrupted_study_resumes_and_other_input_does_not(tmp_path, monkeypatch):
+    data, labels, model = nodes()
+    arguments = {"splits": make_splits(labels, 3), "model": model}
+    expected = evaluate(data, labels, **arguments).tables["runs"]
+    fits, fit = [], contenders.Estimator.__call__
+
+    def counted(self, task):
+        fits.append(task.seed)
+        if len(fits) == 3:
+            raise KeyboardInterrupt
+        return fit(self, task)
+
+    monkeypatch.setattr(contenders.Estimator, "__call__", counted)
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(data, labels, journal=tmp_path, **arguments)
+    assert evaluate(data, labels, journal=tmp_path, **arguments).tables["runs"].equals(expected)
+    assert fits == [0, 1, 2, 2]
+    evaluate(Graph(data.adjacency.T, ids=data.ids), labels, journal=tmp_path, **arguments)
+    assert fits[4:] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("job", "module", "name", "calls"),
+    [(nodes, topology, "ego_diagrams", 5), (graphs, sagcn, "align", 1)],
+)
+def test_shape_is_computed_once_for_all_splits(monkeypatch, job, module, name, calls):
+    seen, compute = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *a, **k: seen.append(a) or compute(*a, **k))
+    data, labels, model = job()
+    evaluate(data, labels, make_splits(labels, 3), model=model)
+    assert len(seen) == calls  # for nodes: two radii by two dimensions, and TIMR's
+
+
+@both_jobs
+def test_studies_vary_what_they_name(job):
+    data, labels, model = job()
+    studies, splits = ["ablation", "sweep", "robustness"], make_splits(labels, 2)[:1]
+    tables = evaluate(data, labels, splits, model=model, studies=studies, attacked=data).tables
+    full = tables["scores"]["accuracy"][0]
+    robust = tables["robustness"].set_index(["model", "setting", "value"]).sort_index()["accuracy"]
+    ours = robust[tables["scores"]["model"][0]]
+    assert (
+        ours["fake edges", 0] == ours["supplied attack", 1] == full > ours["dropped edges", 1] + 0.1
+    )
+    assert len(ours) == 16
+    assert tables["sweep"]["accuracy"].nunique() > 1
+    ablation = tables["ablation"].set_index("model")
+    assert np.allclose(ablation["accuracy_change"], ablation["accuracy"] - full)
+    if job is nodes:
+        assert ablation["accuracy_change"]["without flow and shape columns"] < -0.1
+        assert tables["distances"]["pairs"].sum() == 20_000
+    else:
+        assert (len(ablation), ablation["accuracy_change"]["all channels"]) == (12, 0)
+
+
+def test_a_split_that_trains_on_its_test_is_refused():
+    data, labels, _ = nodes()
+    with pytest.raises(InputError, match="twice"):
+        evaluate(data, labels, [Split(labels.index[:300], labels.index[:0], labels.index[299:])])
