@@ -65,7 +65,7 @@ def main():
         found = ours(matrices, None)
         seconds, expected = timed(lambda m=matrices: np.stack([peer(matrix) for matrix in m]))
         np.testing.assert_allclose(found[:, :, 0, 0], expected[:, :, 0, 0], atol=5e-3)
-        both, one = (timed(lambda j=j, m=matrices: ours(m, j), 3)[0] for j in (None, 1))
+        both, one = (timed(lambda j=j, m=matrices: ours(m, j), 7)[0] for j in (None, 1))
         print_row(
             name,
             f"{seconds:.3g} s",

@@ -99,7 +99,9 @@ def size_alone(task: Task) -> np.ndarray:
 def attributes_alone(task: Task) -> np.ndarray:
     """A random forest on a node's attributes, or on their means over a graph."""
     features = _means(task.data) @ _node_inputs(side_by_side(task.data)[0])
-    return _fitted(RandomForestClassifier(200, n_jobs=task.n_jobs or -1), features, task)
+    leaf = 1 if sparse.issparse(features) else int(np.clip(len(task.train) // 50, 1, 5))
+    forest = RandomForestClassifier(200, min_samples_leaf=leaf, n_jobs=task.n_jobs or -1)
+    return _fitted(forest, features, task)
 
 
 def _fitted(model: Any, features: Any, task: Task) -> np.ndarray:

@@ -45,6 +45,7 @@ def scores(data: Any, ours: Estimator) -> Iterator[Trial]:
 def ablation(data: Any, ours: Estimator) -> Iterator[Trial]:
     if isinstance(data, Graph):
         variants = {
+            "whole model": ours,
             "without TIMR": ours.but(add=None, drop=None),
             "without STAN": ours.but(alpha=0),
             "with STN": ours.but(stan_reads="diagrams"),

@@ -14,6 +14,8 @@ STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.h_pad": 0.1,
+    "figure.constrained_layout.w_pad": 0.1,
 }
 COLOURS = ("#0072b2", "#d55e00", "#777777")
 MOST_CLASSES_DRAWN = 20
