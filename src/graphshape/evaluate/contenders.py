@@ -138,7 +138,7 @@ def gcn(task: Task) -> np.ndarray:
         torch.tensor(np.array([part.index, part], dtype=np.int64), device=device)
         for part in (task.train, task.validation)
     )
-    with torch_settings(device, task.n_jobs, task.seed):
+    with torch_settings(device, task.n_jobs, union.n_nodes, task.seed):
         input_dropout = 0.5 if sparse.issparse(inputs) else 0.0
         network = TRINetwork(inputs.shape[1], task.n_classes, input_dropout=input_dropout).to(
             device

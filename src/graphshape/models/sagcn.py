@@ -147,10 +147,10 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         self.encoder_ = FieldEncoder.fit(aligned, np.flatnonzero(targets.codes >= 0))
         fields = _Fields(self.encoder_, aligned, device)
         del aligned
-        members = []
+        members, rows = [], self.batch_size * len(fields.values) // len(graphs)
         for number, fold in enumerate(targets.folds, 1):
             step(f"Training network {number} of {len(targets.folds)}")
-            with torch_settings(device, self.n_jobs, random.randint(2**31)):
+            with torch_settings(device, self.n_jobs, rows, random.randint(2**31)):
                 members.append(self._train(fields, fold, targets.codes))
         self.networks_, self.score_factors_, epochs = map(list, zip(*members, strict=True))
         self.choices_ = [{"epochs": count} for count in epochs]
@@ -238,7 +238,7 @@ class SAGCN(ClassifierMixin, BaseEstimator):
     def _probabilities(self, fields: _Fields) -> list[np.ndarray]:
         step("Predicting")
         device, graphs, each = fields.values.device, np.arange(len(fields.offsets) - 1), []
-        with torch_settings(device, self.n_jobs):
+        with torch_settings(device, self.n_jobs, len(fields.values)):
             for network, factor in zip(self.networks_, self.score_factors_, strict=True):
                 each.append(probabilities(fields.scores(network.to(device), graphs), factor))
                 network.cpu()

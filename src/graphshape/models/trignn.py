@@ -187,6 +187,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         labelled = np.flatnonzero(targets.codes >= 0)
         inputs = NodeInputs(graph, labelled, self.describer_, self.spreading_, device, self.n_jobs)
         rule = self._rule()
+        rows = len(labelled) if self.spreading_.propagate == "first" else graph.n_nodes
         schedule = Schedule(self.epochs, self.patience, self.learning_rate, self.weight_decay, 5)
         self.members_: list[Member] = []
         relations: list[Relations] = []
@@ -197,7 +198,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
                 seen = pd.Series(targets.codes[fold.train], index=fold.train)
                 relations.append(relations_of(graph, rule, seen, self.n_jobs))
             step(f"Training network {number} of {len(targets.folds)}")
-            with torch_settings(device, self.n_jobs, random.randint(2**31)):
+            with torch_settings(device, self.n_jobs, rows, random.randint(2**31)):
                 best = FoldSearch(
                     inputs,
                     relations[-1],
@@ -250,7 +251,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
     def _probabilities(self, inputs: NodeInputs, relations: list[Relations]) -> list[np.ndarray]:
         step("Predicting")
         each = []
-        with torch_settings(inputs.device, self.n_jobs), torch.no_grad():
+        with torch_settings(inputs.device, self.n_jobs, len(inputs.rows)), torch.no_grad():
             for member, related in zip(self.members_, relations, strict=True):
                 batch = inputs.batch(member.choice, related, inputs.rows)
                 scores = batch.scores(member.network.to(inputs.device))

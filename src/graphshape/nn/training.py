@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from graphshape.errors import InputError, quoted
 from graphshape.parallel import thread_count
 
+ROWS_PER_THREAD = 3000
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -86,15 +88,21 @@ def device_named(name: str | torch.device) -> torch.device:
 
 
 @contextmanager
-def torch_settings(device: torch.device, n_jobs: int | None, seed: int = 0) -> Iterator[None]:
-    """Seed torch and bound its threads, then give the caller's settings back."""
+def torch_settings(
+    device: torch.device, n_jobs: int | None, rows: int, seed: int = 0
+) -> Iterator[None]:
+    """Seed torch and bound its threads, then give the caller's settings back.
+
+    `rows` is the size of one step. Threads gain nothing on small steps, and slow them many times
+    over when another program holds a core.
+    """
     threads = torch.get_num_threads()
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.default_generator.manual_seed(seed)
         if device.type == "cuda":
             with torch.cuda.device(device):
                 torch.cuda.manual_seed(seed)
-        torch.set_num_threads(min(threads, thread_count(n_jobs)))
+        torch.set_num_threads(min(threads, thread_count(n_jobs), 1 + rows // ROWS_PER_THREAD))
         try:
             yield
         finally:
