@@ -45,6 +45,8 @@ FORMS = {
     "comments": "# edges from a to b\n# " + CLEAN + "# end\n",
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "totals": CLEAN + "Total,,1247.5\n",
+    "filled totals": CLEAN + "TOTAL,-,1247.5\n",
+    "numbered rows": "#,who,whom,amount\n1,007,7,1250.5\n2,7,NA,-3\n3,NA,a#1,0\n",
     "short totals": CLEAN + "Total,1247.5\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators in rows": CLEAN.replace("\n", ",\n").replace("amount,", "amount"),
@@ -115,6 +117,15 @@ def test_date_spellings(read, cells, options):
 def test_ambiguous_or_bad_files_name_the_cause(read, text, message):
     with pytest.raises(gs.InputError, match=rf"edges\.csv: .*{message}"):
         read(text)
+
+
+def test_totals_are_no_label_and_an_account_may_be_called_total(read):
+    assert read(CLEAN, "id,y\n7,1\nNA,0\nTotal,1\n", label="y").labels.index.tolist() == ["7", "NA"]
+    assert len(read("from,to,amount\n1,total,2\ntotal,1,3\n").edges) == 2
+
+
+def test_a_date_is_preferred_to_a_time_of_day(read):
+    assert read("from,to,time,date\na,b,12:30,2026-04-03\n").transfers.time == [1775174400]
 
 
 def test_options_settle_ambiguity(read):

@@ -31,7 +31,7 @@ USUAL_NAMES = {
     "source": [stem + suffix for suffix in _SUFFIXES for stem in _SENDERS] + ["fbus", "node1"],
     "target": [stem + suffix for suffix in _SUFFIXES for stem in _RECEIVERS] + ["tbus", "node2"],
     "weight": ["weight", "amount", "value", "amt"],
-    "time": ["time", "timestamp", "datetime", "date"],
+    "time": ["timestamp", "datetime", "date", "time"],
     "id": ["id", "node", "nodeid", "account", "accountid", "address", "bus", "busi"],
     "graph": ["graph", "graphid", "case", "caseid", "group"],
     "label": ["label", "class"],
@@ -45,8 +45,8 @@ def plain_name(name: Any) -> str:
 
 
 def is_unnamed(name: Any) -> bool:
-    """True for the header that pandas and R leave above their row numbers."""
-    return re.fullmatch(r"Unnamed: \d+", str(name)) is not None
+    """True for the headers that are left above row numbers."""
+    return re.fullmatch(r"Unnamed: \d+|#", str(name)) is not None
 
 
 def named_columns(table: pd.DataFrame, names: Columns | None, option: str) -> list[Any]:

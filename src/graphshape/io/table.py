@@ -181,7 +181,10 @@ def _read_cells(text: bytes, layout: Layout, first_lines: list[str]) -> pd.DataF
 def _mended(line: str, text: bytes, layout: Layout) -> list[str] | None:
     """A row with too few or too many cells, if what it means is plain; `None` to skip it."""
     cells, width = split_line(line, layout.separator), len(layout.names)
-    if not any(cells) or line.lstrip().startswith(("#", "%")):
+    if not any(cells):
+        return None
+    if line.lstrip().startswith(("#", "%")):
+        note(f"Skipped as a comment: {quoted(line)}.")
         return None
     is_total = _TOTAL.fullmatch(next(filter(None, cells)))
     if not any(cells[width:]) and (is_total or all(map(is_unnamed, layout.names[len(cells) :]))):
@@ -213,15 +216,18 @@ def _without_decoration(name: str, cells: pd.DataFrame, layout: Layout) -> pd.Da
     if layout.has_header and (first == layout.names[0]).any():
         skip |= (cells == layout.names).all(axis=1).to_numpy()
     cells = cells[~skip] if skip.any() else cells
-    if len(cells) > 1 and _is_total(cells.iloc[-1]):
+    if len(cells) > 1 and _ends_with_total(cells):
         note(f"{name}: Skipped the totals row {listed(cells.iloc[-1].dropna())}.")
         cells = cells.iloc[:-1]
     used = zip(layout.names, filled.any(axis=0), strict=True)
     return cells.drop(columns=[column for column, any_ in used if is_unnamed(column) and not any_])
 
 
-def _is_total(row: pd.Series) -> bool:
-    """A word such as Total, then only figures, with a gap where an id or a label would be."""
-    label, *rest = row.dropna()
-    has_words = any(re.search(r"[^\W\d]{4}", cell) for cell in rest)
-    return bool(_TOTAL.fullmatch(label)) and not has_words and bool(row.hasnans)
+def _ends_with_total(cells: pd.DataFrame) -> bool:
+    """Whether the last row is a word such as Total, which is no id above, and then only figures."""
+    label, *rest = cells.iloc[-1].dropna()
+    if not _TOTAL.fullmatch(label) or any(re.search(r"[^\W\d]{4}", cell) for cell in rest):
+        return False
+    are_figures = all(re.search(r"\d|^-$", cell) for cell in rest)
+    is_id = (cells.iloc[:-1, :2] == label).any(axis=None)
+    return bool(cells.iloc[-1].hasnans or (are_figures and not is_id))
