@@ -9,7 +9,7 @@ from scipy import sparse
 
 from graphshape.errors import InputError, listed
 from graphshape.graph.graph import Features
-from graphshape.graph.tables import as_floats, is_category
+from graphshape.graph.tables import as_floats, as_table, is_category
 
 MOST_CATEGORIES = 64
 HEAVY_TAIL = 8  # the ratio of large to typical values from which a column is taken in logarithms
@@ -61,7 +61,7 @@ class TableEncoder:
     @classmethod
     def fit(cls, features: Features) -> Self:
         encoder = cls({}, [], {}, features.shape[1])
-        for name, values in _as_table(features).items():
+        for name, values in as_table(features).items():
             if is_category(values):
                 counts = values.dropna().astype(str).value_counts().sort_index()
                 if common := counts[counts > 1].nlargest(MOST_CATEGORIES).index.tolist():
@@ -87,7 +87,7 @@ class TableEncoder:
     def __call__(self, features: Features) -> np.ndarray:
         if not isinstance(features, pd.DataFrame):
             _require_width(features, self.n_columns)
-        table = _as_table(features)
+        table = as_table(features)
         _require_columns(table, [*self.scales, *self.with_gaps, *self.categories])
         columns = [scale(as_floats(table[name])) for name, scale in self.scales.items()]
         columns += [table[name].isna().to_numpy() for name in self.with_gaps]
@@ -138,10 +138,6 @@ def _is_mostly_empty(features: Features) -> bool:
             return False
         features = features.to_numpy(dtype=np.float64, na_value=0.0)
     return bool((features != 0).sum() <= MOST_FILLED * np.prod(features.shape))
-
-
-def _as_table(features: Any) -> pd.DataFrame:
-    return pd.DataFrame(features.toarray() if sparse.issparse(features) else features)
 
 
 def _require_width(features: Features, width: int) -> None:

@@ -23,6 +23,11 @@ def row_means(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     return sparse.csr_array((shares, matrix.indices, matrix.indptr), shape=matrix.shape) @ values
 
 
+def fit_edge_encoder(graph: Graph) -> TableEncoder | None:
+    columns = graph.transfers.features
+    return None if columns is None else TableEncoder.fit(columns)
+
+
 def edge_feature_means(graph: Graph, encoder: TableEncoder) -> np.ndarray:
     """The mean encoded columns of each node's incoming transfers, then of its outgoing ones."""
     if graph.arcs.features is None:
@@ -30,16 +35,9 @@ def edge_feature_means(graph: Graph, encoder: TableEncoder) -> np.ndarray:
     values, rows = encoder(graph.arcs.features).astype(np.float64), np.arange(len(graph.arcs))
     shape = graph.n_nodes, len(rows)
     sides = (graph.arcs.target, graph.arcs.source)
-    return (
-        np.hstack(
-            [
-                row_means(sparse.csr_array((np.ones(len(rows)), (e, rows)), shape), values)
-                for e in sides
-            ]
-        )
-        .round(6)
-        .astype(np.float32)
-    )  # the order of a sum must not show
+    touching = (sparse.csr_array((np.ones(len(rows)), (ends, rows)), shape) for ends in sides)
+    means = np.hstack([row_means(matrix, values) for matrix in touching])
+    return means.round(6).astype(np.float32)  # the order of a sum must not show
 
 
 @dataclass
@@ -58,8 +56,7 @@ class NodeDescriber:
 
     @classmethod
     def fit(cls, graph: Graph, reach: Reach) -> "NodeDescriber":
-        edge_columns = graph.transfers.features
-        edge_encoder = None if edge_columns is None else TableEncoder.fit(edge_columns)
+        edge_encoder = fit_edge_encoder(graph)
         return cls(ShapeColumns(reach), graph.directed, fit_encoder(graph.features), edge_encoder)
 
     def attributes(self, graph: Graph) -> Any:
@@ -80,8 +77,11 @@ class NodeDescriber:
         if self.edge_encoder is not None:
             own.append(edge_feature_means(graph, self.edge_encoder))
         shared = np.hstack(own if sparse.issparse(attributes) else [*own, attributes])
-        outgoing = links(graph)
-        sides = (outgoing, outgoing.T.tocsr()) if self.directed else (graph.symmetrised,)
+        if self.directed:
+            outgoing = links(graph)
+            sides = [outgoing, outgoing.T.tocsr()]
+        else:
+            sides = [graph.symmetrised]
         means = [row_means(side, shared) for side in sides]
         constant = np.ones((graph.n_nodes, 1), dtype=np.float32)  # all else may be empty
         return np.hstack([*own, self.shape_encoder(shapes), *means, constant])

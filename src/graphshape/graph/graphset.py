@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from graphshape.errors import InputError, listed
 from graphshape.graph.columns import EdgeColumns, edge_columns, find_columns
@@ -14,6 +13,7 @@ from graphshape.graph.graph import Graph, check_overlap
 from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
 from graphshape.graph.tables import (
     NodeTable,
+    as_table,
     node_columns,
     node_table,
     transfers_of,
@@ -190,7 +190,7 @@ class GraphSet:
         part = part.between(part.source + shift, part.target + shift)
         features, directed = self.union.features, self.union.directed
         if features is not None:
-            features = pd.DataFrame(features).iloc[nodes].reset_index(drop=True)
+            features = as_table(features).iloc[nodes].reset_index(drop=True)
         if np.ndim(chosen) == 0:
             return Graph(part, features, self.node_ids[nodes], directed)
         union, ids = Graph(part, features, pd.RangeIndex(len(nodes)), directed), self.ids[positions]
@@ -221,9 +221,6 @@ def _stacked_features(graphs: list[Graph]) -> pd.DataFrame | None:
     if all(graph.features is None for graph in graphs):
         return None
     tables = [
-        pd.DataFrame(index=graph.ids)
-        if (values := graph.features) is None
-        else pd.DataFrame(values.toarray() if isinstance(values, sparse.sparray) else values)
-        for graph in graphs
+        pd.DataFrame(index=g.ids) if g.features is None else as_table(g.features) for g in graphs
     ]
     return pd.concat(tables, ignore_index=True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy import sparse
 
 from graphshape.errors import InputError, listed, quoted
 from graphshape.graph.columns import (
@@ -106,6 +107,11 @@ def transfers_of(
     time = None if columns.time is None else as_floats(table[columns.time])
     features = table[columns.features].reset_index(drop=True) if columns.features else None
     return Transfers(source, target, amount, time, features)
+
+
+def as_table(features: Any) -> pd.DataFrame:
+    """Features in any storage as a table; sparse ones become dense."""
+    return pd.DataFrame(features.toarray() if sparse.issparse(features) else features)
 
 
 def as_floats(values: pd.Series) -> np.ndarray:

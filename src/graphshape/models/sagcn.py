@@ -13,9 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from graphshape.errors import InputError, check_between, check_count
-from graphshape.features.encoding import TableEncoder
 from graphshape.features.fields import FieldEncoder
-from graphshape.features.nodes import edge_feature_means
+from graphshape.features.nodes import edge_feature_means, fit_edge_encoder
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import Labels, locate_labels
 from graphshape.models.folds import Fold, combine, plan_targets
@@ -139,9 +138,7 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         targets = plan_targets(
             _located(y, graphs, has_ids), checked, len(graphs), self.folds, random
         )
-        self.classes_, self.edge_encoder_ = targets.classes, None
-        if (columns := graphs.union.transfers.features) is not None:
-            self.edge_encoder_ = TableEncoder.fit(columns)
+        self.classes_, self.edge_encoder_ = targets.classes, fit_edge_encoder(graphs.union)
 
         aligned = reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
         self.encoder_ = FieldEncoder.fit(aligned, np.flatnonzero(targets.codes >= 0))

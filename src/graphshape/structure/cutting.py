@@ -12,6 +12,7 @@ from scipy.sparse import csgraph
 from graphshape.errors import InputError, check_between, check_choice, listed
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import as_index
+from graphshape.graph.tables import as_table
 from graphshape.progress import note
 from graphshape.ragged import entries_of, offsets_of
 from graphshape.topology.neighbourhoods import neighbourhoods
@@ -131,8 +132,7 @@ def _induced(graph: Graph, groups: sparse.csr_array, ids: pd.Index) -> Cut:
     rows, sources, targets = np.hstack(kept)
     features = graph.features
     if features is not None:
-        dense = features.toarray() if isinstance(features, sparse.sparray) else features
-        features = pd.DataFrame(dense).iloc[members].reset_index(drop=True)
+        features = as_table(features).iloc[members].reset_index(drop=True)
     inner = transfers.take(rows).between(sources, targets)
     union = Graph(inner, features, pd.RangeIndex(len(members)), graph.directed)
     graphs = GraphSet.from_union(union, groups.indptr.astype(np.int64), graph.ids[members], ids)

@@ -82,11 +82,12 @@ def _fill(
         nodes, operator = _normalised(starts, indices, weights, found.degrees, first, last)
         if len(nodes) == 0:
             continue
-        if len(nodes) <= max(LARGEST_DENSE, 4 * computed):
+        is_small = len(nodes) <= max(LARGEST_DENSE, 4 * computed)
+        if is_small:
             values, vectors, count = solve_dense(operator)
         else:
             values, vectors, count = solve_sparse(operator, computed, dimensions, every_vector)
-        is_all = count <= computed and len(nodes) <= max(LARGEST_DENSE, 4 * computed)
+        is_all = is_small and count <= computed
         count = min(count, computed)
         _store(found, graph, nodes, values[:count], vectors, is_all)
 
