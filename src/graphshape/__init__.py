@@ -9,19 +9,31 @@ if TYPE_CHECKING:
     from graphshape.errors import InputError
     from graphshape.graph import Graph, GraphSet
     from graphshape.io import read_graph, read_graphs
-    from graphshape.models import SAGCN, TRIGNN
+    from graphshape.models import SAGCN, TRIGNN, GraphClassifier, NodeClassifier
 
 # Names load on first use, so that importing the package costs neither torch nor numba.
 _HOMES = {
     "Graph": "graph",
+    "GraphClassifier": "models",
     "GraphSet": "graph",
     "InputError": "errors",
+    "NodeClassifier": "models",
     "SAGCN": "models",
     "TRIGNN": "models",
     "read_graph": "io",
     "read_graphs": "io",
 }
-__all__ = ["SAGCN", "TRIGNN", "Graph", "GraphSet", "InputError", "read_graph", "read_graphs"]
+__all__ = [
+    "SAGCN",
+    "TRIGNN",
+    "Graph",
+    "GraphClassifier",
+    "GraphSet",
+    "InputError",
+    "NodeClassifier",
+    "read_graph",
+    "read_graphs",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
-MOST_KEPT = 4
+MOST_KEPT = 6
 
 _kept: ContextVar[dict[Hashable, Any] | None] = ContextVar("kept", default=None)
 
@@ -14,7 +14,8 @@ _kept: ContextVar[dict[Hashable, Any] | None] = ContextVar("kept", default=None)
 @contextmanager
 def reusing() -> Iterator[None]:
     """Within this block, `reused` remembers its latest results."""
-    token = _kept.set({})
+    kept = _kept.get()
+    token = _kept.set({} if kept is None else kept)
     try:
         yield
     finally:

@@ -32,7 +32,7 @@ def test_the_users_split_scores_per_value_and_a_rerun(run, tmp_path):
     tested = pd.read_csv("run/test_predictions.csv")
     assert tested["id"].tolist() == [f"A{number:06d}" for number in range(1, 200, 2)] * 2
     assert (tested["given"] == tested["predicted"]).mean() == pytest.approx(
-        scores["accuracy"]["TRI-GNN"]
+        scores["accuracy"]["blend"]
     )
     assert pd.read_csv("run/per_value.csv")["rows"].sum() == 100
     assert (tmp_path / "run" / "confusion.png").read_bytes().startswith(b"\x89PNG")

@@ -65,14 +65,14 @@ def classify_graphs(**options: Any) -> None:
 @evaluate.command("nodes")
 @takes(groups.one_graph, groups.studying, *LEARNING)
 def evaluate_nodes(**options: Any) -> None:
-    """Score TRI-GNN beside simpler methods, on the labelled nodes."""
+    """Score the model beside simpler methods, on the labelled nodes."""
     _evaluate("nodes", options)
 
 
 @evaluate.command("graphs")
 @takes(groups.many_graphs, groups.studying, *LEARNING)
 def evaluate_graphs(**options: Any) -> None:
-    """Score SA-GCN beside simpler methods, on the labelled graphs."""
+    """Score the model beside simpler methods, on the labelled graphs."""
     _evaluate("graphs", options)
 
 

@@ -47,7 +47,7 @@ def one_graph(
     nodes: Annotated[Path, option("TABLE", "Ids, labels and any features.")],
     label: Annotated[str, option("COLUMN", "Known labels; empty cells are unknown.")],
     out: Folder,
-    method: Annotated[str, option("auto|tri-gnn", "The model; auto is TRI-GNN.", RUNNING)] = "auto",
+    method: Annotated[str, option("auto|tri-gnn", "auto blends several.", RUNNING)] = "auto",
 ) -> None: ...
 
 
@@ -63,7 +63,7 @@ def many_graphs(
     labels: Annotated[Path | None, option("TABLE", "Graphs' ids and labels.")] = None,
     label: Annotated[Text, option("COLUMN", "Known labels; empty cells are unknown.")] = None,
     nodes: Annotated[Path | None, option("TABLE", "Nodes' ids and features.")] = None,
-    method: Annotated[str, option("auto|sa-gcn", "The model; auto is SA-GCN.", RUNNING)] = "auto",
+    method: Annotated[str, option("auto|sa-gcn", "auto blends several.", RUNNING)] = "auto",
     adversarial: Annotated[bool, flag("--adversarial", "Train SA-GCN+; slower.", RUNNING)] = False,
 ) -> None: ...
 

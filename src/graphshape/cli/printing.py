@@ -92,6 +92,9 @@ def print_summary(result: "Result") -> None:
         f"Estimated accuracy: {estimate['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}); "
         f"always naming the commonest class scores {majority:.1%}."
     )
+    if members := metrics.get("members"):
+        used = sorted(((row["weight"], name) for name, row in members.items()), reverse=True)
+        say(f"The blend: {', '.join(f'{name} {w:.0%}' for w, name in used if w >= 0.005)}.")
     say(f"That holds for {job} like the labelled ones, and may not for the rest.")
     say(f"Results are in {result.folder}.")
 
@@ -126,12 +129,14 @@ def print_evaluation(result: "Evaluation", out: Any) -> None:
     rows = [[row["model"], *(_percent(row, m) for m in shown)] for row in tables["scores"]]
     _print_table(["model", *shown.values()], rows)
     ours, *others = tables["scores"]
+    others = [row for row in others if not row["model"].startswith(("TRI-GNN", "SA-GCN"))]
     rival = max(others, key=lambda row: row["accuracy"])
     lead, chance = -100 * rival["accuracy_change"], rival["p_value"]
     verdict = "more than chance explains" if chance < 0.05 else "which may be chance"
     side = "ahead of" if lead >= 0 else "behind"
+    name = ours["model"].replace("blend", "The blend")
     say(
-        f"{ours['model']} is {abs(lead):.1f} points {side} the best simpler method, "
+        f"{name} is {abs(lead):.1f} points {side} the best simpler method, "
         f"{rival['model']}, {verdict} (p = {chance:.2g})."
     )
     precision = _percent(ours, "precision_at_top")
@@ -142,12 +147,13 @@ def print_evaluation(result: "Evaluation", out: Any) -> None:
             [
                 row["model"],
                 _percent(row, "accuracy"),
+                row["against"],
                 f"{100 * row['accuracy_change']:+.1f}",
                 f"{row['p_value']:.2g}",
             ]
             for row in tables["ablation"]
         ]
-        _print_table(["variant", "accuracy", "change", "p"], rows)
+        _print_table(["variant", "accuracy", "against", "change", "p"], rows)
     for study in ("sweep", "robustness"):
         lines: dict[str, list[str]] = {}
         for row in tables.get(study, []):

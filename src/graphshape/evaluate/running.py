@@ -15,14 +15,15 @@ from graphshape.evaluate.attacks import as_version_of
 from graphshape.evaluate.contenders import Data, Estimator, Task
 from graphshape.evaluate.journal import Journal
 from graphshape.evaluate.splits import Split, make_splits
+from graphshape.evaluate.studies import network_of
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import Labels, check_classes, labels_by_id
-from graphshape.models import SAGCN, TRIGNN
+from graphshape.models import GraphClassifier, NodeClassifier
 from graphshape.progress import step, within
 from graphshape.reuse import reusing
 
 STUDIES = ("ablation", "sweep", "robustness")
-KEYS = ["study", "setting", "value", "model"]
+KEYS = ["study", "setting", "value", "model", "against"]
 HISTOGRAM_BINS = 30
 
 
@@ -55,7 +56,7 @@ def evaluate(
     Args:
         labels: by id; by default those read with the data.
         splits: from `make_splits`; five stratified folds by default.
-        model: an unfitted `TRIGNN` or `SAGCN`; by default with its defaults.
+        model: any of our estimators, unfitted; by default the blend.
         studies: any of "ablation", "sweep" and "robustness".
         attacked: a tampered version of the data, to be scored too.
         per: by id, values for each of which the model's scores are also given.
@@ -64,9 +65,10 @@ def evaluate(
 
     >>> from graphshape.datasets import payment_network
     >>> network = payment_network(200)
-    >>> result = evaluate(Graph.from_edges(network.payments), network.roles)
+    >>> splits = make_splits(network.roles, folds=2)
+    >>> result = evaluate(Graph.from_edges(network.payments), network.roles, splits)
     >>> result.tables["scores"]["model"].tolist()
-    ['TRI-GNN', 'majority class', 'degree alone', 'label spreading', 'GCN']
+    ['blend', 'TRI-GNN', 'majority class', 'degree alone', 'label spreading', 'GCN']
     """
     for name in studies:
         check_choice("A study", name, STUDIES)
@@ -76,14 +78,16 @@ def evaluate(
     known = labels_by_id(data.labels if labels is None else labels, data.ids)
     if known is None:
         raise InputError("There are no labels to evaluate on.")
-    ours = Estimator(model or (TRIGNN() if isinstance(data, Graph) else SAGCN()))
+    ours = Estimator(model or (NodeClassifier() if isinstance(data, Graph) else GraphClassifier()))
     splits = make_splits(known, seed=seed) if splits is None else splits
     bench = Bench(data.ids, known, splits, journal, top, seed, n_jobs, device)
     with reusing():
         runs = bench.run(_trials(data, ours, studies, attacked, seed))
+        runs["against"] = runs["against"].replace("", runs["model"].iloc[0])
         tables = _summaries(runs, bench) | _closer_look(data, ours, bench, per)
         if "sweep" in studies and isinstance(data, Graph):
-            counts, edges = np.histogram(ours.model.sample_distances(data), HISTOGRAM_BINS)
+            distances = network_of(ours).model.sample_distances(data)
+            counts, edges = np.histogram(distances, HISTOGRAM_BINS)
             tables["distances"] = pd.DataFrame(
                 {"from": edges[:-1], "to": edges[1:], "pairs": counts}
             )
@@ -165,8 +169,8 @@ def _summaries(runs: pd.DataFrame, bench: Bench) -> dict[str, pd.DataFrame]:
     trials = runs.drop(columns="split").groupby(KEYS, sort=False, dropna=False)
     table = trials.agg(["mean", "std"])
     table.columns = [name if kind == "mean" else f"{name}_spread" for name, kind in table.columns]
-    reference = runs["accuracy"].to_numpy()[: len(bench.parts)]
-    changes = [rows["accuracy"].to_numpy() - reference for _, rows in trials]
+    scored = dict(iter(runs[runs["study"] == "scores"].groupby("model")["accuracy"]))
+    changes = [rows["accuracy"].to_numpy() - scored[key[-1]].to_numpy() for key, rows in trials]
     table["accuracy_change"] = [change.mean() for change in changes]
     table["p_value"] = [bench.p_value(change) for change in changes]
     return {

@@ -9,6 +9,7 @@ import numpy as np
 from graphshape.evaluate import attacks
 from graphshape.evaluate.contenders import Contender, Estimator, baselines
 from graphshape.graph import Graph
+from graphshape.models import SAGCN, TRIGNN, GraphClassifier, NodeClassifier
 from graphshape.structure.alignment import CHANNELS
 from graphshape.structure.centrality import side_by_side
 
@@ -21,7 +22,10 @@ LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 @dataclass(frozen=True)
 class Trial:
-    """A contender on one version of the data; `value` is that of the `setting` being varied."""
+    """A contender on one version of the data; `value` is that of the `setting` being varied.
+
+    It is compared with the model named in `against`; by default, with the first that is scored.
+    """
 
     study: str
     model: str
@@ -29,20 +33,31 @@ class Trial:
     data: Any
     setting: str = ""
     value: float = np.nan
+    against: str = ""
 
 
 def name_of(ours: Estimator) -> str:
-    if hasattr(ours.model, "adversarial"):
+    if isinstance(ours.model, SAGCN):
         return "SA-GCN+" if ours.model.adversarial else "SA-GCN"
-    return "TRI-GNN"
+    return "TRI-GNN" if isinstance(ours.model, TRIGNN) else "blend"
+
+
+def network_of(ours: Estimator) -> Estimator:
+    """A blend's TRI-GNN or SA-GCN, standing alone; for any other model, the model itself."""
+    if isinstance(ours.model, GraphClassifier):
+        return Estimator(SAGCN(adversarial=ours.model.adversarial is True))
+    return Estimator(TRIGNN()) if isinstance(ours.model, NodeClassifier) else ours
 
 
 def scores(data: Any, ours: Estimator) -> Iterator[Trial]:
-    for name, contender in ({name_of(ours): ours} | baselines(data)).items():
+    own = {name_of(model): model for model in (ours, network_of(ours))}
+    for name, contender in (own | baselines(data)).items():
         yield Trial("scores", name, contender, data)
 
 
-def ablation(data: Any, ours: Estimator) -> Iterator[Trial]:
+def ablation(data: Any, chosen: Estimator) -> Iterator[Trial]:
+    if (ours := network_of(chosen)) is not chosen:
+        yield Trial("ablation", "blend without shape", chosen.but(shape=False), data)
     if isinstance(data, Graph):
         variants = {
             "whole model": ours,
@@ -66,24 +81,26 @@ def ablation(data: Any, ours: Estimator) -> Iterator[Trial]:
             for adversarial in (False, True)
         }
     for name, contender in variants.items():
-        yield Trial("ablation", name, contender, data)
+        yield Trial("ablation", name, contender, data, against=name_of(ours))
 
 
 def sweep(data: Any, ours: Estimator) -> Iterator[Trial]:
     """Each threshold is forced on, as in the paper: the other is off, and added edges weigh 1."""
-    name = name_of(ours)
+    ours = network_of(ours)
+
+    def trial(model: Estimator, setting: str, value: float) -> Trial:
+        return Trial("sweep", name_of(ours), model, data, setting, value, name_of(ours))
+
     if not isinstance(data, Graph):
-        for width in WIDTHS:
-            yield Trial("sweep", name, ours.but(width=width), data, "width", width)
+        yield from (trial(ours.but(width=width), "width", width) for width in WIDTHS)
         return
     forced = ours.but(add=None, drop=None, shape_weight=None)
     forced = forced.but(mu=[0.3, 0.9]) if ours.model.mu == "auto" else forced
     for add in ADD_QUANTILES:
-        yield Trial("sweep", name, forced.but(add=add), data, "quantile to add under", add or 0)
+        yield trial(forced.but(add=add), "quantile to add under", add or 0)
     for drop in DROP_QUANTILES:
-        yield Trial("sweep", name, forced.but(drop=drop), data, "quantile to drop over", drop or 1)
-    for hops in HOPS:
-        yield Trial("sweep", name, ours.but(hops=hops), data, "hops", hops)
+        yield trial(forced.but(drop=drop), "quantile to drop over", drop or 1)
+    yield from (trial(ours.but(hops=hops), "hops", hops) for hops in HOPS)
 
 
 def robustness(data: Any, ours: Estimator, seed: int) -> Iterator[Trial]:

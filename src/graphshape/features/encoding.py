@@ -79,6 +79,15 @@ class TableEncoder:
         return len(self.scales) + len(self.with_gaps) + sum(map(len, self.categories.values()))
 
     @property
+    def sources(self) -> list[tuple[Any, str]]:
+        """Per encoded column, the name that it comes from, and what it says of that."""
+        return [
+            *((name, "") for name in self.scales),
+            *((name, "is missing") for name in self.with_gaps),
+            *((name, f"is {value}") for name, known in self.categories.items() for value in known),
+        ]
+
+    @property
     def continuous(self) -> list[bool]:
         """Per encoded column, whether it is a quantity. A column of 0 and 1 is not."""
         quantities = [not scale.is_flag for scale in self.scales.values()]

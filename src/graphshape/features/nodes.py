@@ -23,6 +23,23 @@ def row_means(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     return sparse.csr_array((shares, matrix.indices, matrix.indptr), shape=matrix.shape) @ values
 
 
+def sides_of(graph: Graph, directed: bool) -> dict[str, sparse.csr_array]:
+    """(n, n) matrices whose rows store each node's neighbours, by what those are to it."""
+    if not directed:
+        return {"neighbours": graph.symmetrised}
+    outgoing = links(graph)
+    return {"receivers": outgoing, "senders": outgoing.T.tocsr()}
+
+
+def encoded_attributes(graph: Graph, encoder: Encoder | None) -> Any:
+    """(n, f) dense, or sparse for wide features; f is 0 if the model has none."""
+    if encoder is None:
+        return np.zeros((graph.n_nodes, 0), dtype=np.float32)
+    if graph.features is None:
+        raise InputError("The model was fitted with node features, and this graph has none.")
+    return encoder(graph.features)
+
+
 def fit_edge_encoder(graph: Graph) -> TableEncoder | None:
     columns = graph.transfers.features
     return None if columns is None else TableEncoder.fit(columns)
@@ -60,12 +77,7 @@ class NodeDescriber:
         return cls(ShapeColumns(reach), graph.directed, fit_encoder(graph.features), edge_encoder)
 
     def attributes(self, graph: Graph) -> Any:
-        """(n, f) dense, or sparse for wide features; f is 0 if the model has none."""
-        if self.attribute_encoder is None:
-            return np.zeros((graph.n_nodes, 0), dtype=np.float32)
-        if graph.features is None:
-            raise InputError("The model was fitted with node features, and this graph has none.")
-        return self.attribute_encoder(graph.features)
+        return encoded_attributes(graph, self.attribute_encoder)
 
     def structure(self, graph: Graph, attributes: Any, n_jobs: int | None) -> np.ndarray:
         """(n, s) flow, shape, and the neighbours' mean flow and dense attributes."""
@@ -77,12 +89,7 @@ class NodeDescriber:
         if self.edge_encoder is not None:
             own.append(edge_feature_means(graph, self.edge_encoder))
         shared = np.hstack(own if sparse.issparse(attributes) else [*own, attributes])
-        if self.directed:
-            outgoing = links(graph)
-            sides = [outgoing, outgoing.T.tocsr()]
-        else:
-            sides = [graph.symmetrised]
-        means = [row_means(side, shared) for side in sides]
+        means = [row_means(side, shared) for side in sides_of(graph, self.directed).values()]
         constant = np.ones((graph.n_nodes, 1), dtype=np.float32)  # all else may be empty
         return np.hstack([*own, self.shape_encoder(shapes), *means, constant])
 

@@ -1,5 +1,6 @@
 """Many small networks, stored as one."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Self
@@ -152,6 +153,13 @@ class GraphSet:
     def sizes(self) -> np.ndarray:
         """The number of nodes in each graph."""
         return np.diff(self.offsets)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that a model may read, and of the graphs' ids."""
+        ids = pd.util.hash_pandas_object(self.ids).to_numpy()
+        digest = hashlib.sha256(self.offsets.tobytes() + ids.tobytes())
+        return self.union.fingerprint + digest.hexdigest()
 
     @property
     def shape(self) -> tuple[int]:

@@ -1,12 +1,15 @@
 """Who may see which label."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import check_count, listed
-from graphshape.graph.ids import as_index, check_classes
+from graphshape.errors import InputError, check_count, listed
+from graphshape.graph import Graph, GraphSet
+from graphshape.graph.ids import as_index, check_classes, locate_labels
 from graphshape.progress import note
 
 VALIDATION_EVERY = 5  # of a fold's training labels, every fifth is kept to choose and to stop
@@ -94,3 +97,24 @@ def combine(folds: list[Fold], probabilities: list[np.ndarray]) -> np.ndarray:
     for fold, own in zip(folds, probabilities, strict=True):
         combined[fold.held_out] = own[fold.held_out]
     return combined
+
+
+def graph_labels(graphs: Iterable[Graph], y: Any) -> tuple[GraphSet, pd.Series]:
+    """The graphs as a set, and their known labels by position."""
+    data = GraphSet.of(graphs)
+    return data, _located(y, data, isinstance(graphs, GraphSet))
+
+
+def _located(y: Any, graphs: GraphSet, has_ids: bool) -> pd.Series:
+    """A Series is by id, unless it can only be meant in order."""
+    if y is None:
+        return locate_labels({} if graphs.labels is None else graphs.labels, graphs.ids)
+    if isinstance(y, pd.Series):
+        may_be_ids = has_ids and (y.index.dtype.kind != "i" or y.index.isin(graphs.ids).all())
+        if may_be_ids or len(y) != len(graphs):
+            return locate_labels(y, graphs.ids)
+    if isinstance(y, Mapping):
+        return locate_labels(y, graphs.ids)
+    if len(y) != len(graphs):
+        raise InputError(f"There are {len(y):,} labels for {len(graphs):,} graphs.")
+    return locate_labels(pd.Series(list(y), dtype=object), pd.RangeIndex(len(graphs)))

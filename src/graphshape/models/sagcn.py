@@ -1,6 +1,6 @@
 """The SA-GCN estimator."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphshape.errors import InputError, check_between, check_count
+from graphshape.errors import check_between, check_count
 from graphshape.features.fields import FieldEncoder
 from graphshape.features.nodes import edge_feature_means, fit_edge_encoder
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import Labels, locate_labels
-from graphshape.models.folds import Fold, combine, plan_targets
+from graphshape.models.folds import Fold, combine, graph_labels, plan_targets
 from graphshape.nn import FieldBatch, FieldNetwork, adversarial_loss
 from graphshape.nn.calibration import calibrate, probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings, train
@@ -133,11 +133,9 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         """
         self._check()
         device, random = device_named(self.device), check_random_state(self.random_state)
-        has_ids, graphs = isinstance(graphs, GraphSet), GraphSet.of(graphs)
+        graphs, labels = graph_labels(graphs, y)
         checked = None if validation is None else locate_labels(validation, graphs.ids)
-        targets = plan_targets(
-            _located(y, graphs, has_ids), checked, len(graphs), self.folds, random
-        )
+        targets = plan_targets(labels, checked, len(graphs), self.folds, random)
         self.classes_, self.edge_encoder_ = targets.classes, fit_edge_encoder(graphs.union)
 
         aligned = reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
@@ -151,14 +149,17 @@ class SAGCN(ClassifierMixin, BaseEstimator):
                 members.append(self._train(fields, fold, targets.codes))
         self.networks_, self.score_factors_, epochs = map(list, zip(*members, strict=True))
         self.choices_ = [{"epochs": count} for count in epochs]
-        each = self._probabilities(fields)
+        each, self.fingerprint_ = self._probabilities(fields), graphs.fingerprint
         self.probabilities_, self.out_of_fold_ = np.mean(each, axis=0), combine(targets.folds, each)
         return self
 
     def predict_proba(self, graphs: Iterable[Graph]) -> np.ndarray:
         """(graphs, classes) probabilities."""
         check_is_fitted(self, "networks_")
-        aligned = self._align(GraphSet.of(graphs))
+        data = GraphSet.of(graphs)
+        if data.fingerprint == self.fingerprint_:
+            return self.probabilities_.copy()
+        aligned = reused(lambda: self._alignment_key(data), lambda: self._align(data))
         fields = _Fields(self.encoder_, aligned, device_named(self.device))
         return np.mean(self._probabilities(fields), axis=0)
 
@@ -169,13 +170,12 @@ class SAGCN(ClassifierMixin, BaseEstimator):
 
     def score(self, graphs: Iterable[Graph], y: Any = None) -> float:
         """Accuracy on the known labels, given as for `fit`."""
-        has_ids, graphs = isinstance(graphs, GraphSet), GraphSet.of(graphs)
-        truth = _located(y, graphs, has_ids)
+        graphs, truth = graph_labels(graphs, y)
         return float(np.mean(self.predict(graphs)[truth.index] == truth.to_numpy()))
 
     def _alignment_key(self, graphs: GraphSet) -> tuple[Any, ...]:
         settings = self.width, self.field, tuple(self.channels), self.dimensions, self.signed
-        return *settings, self.teleport, graphs.union.fingerprint, graphs.offsets.tobytes()
+        return *settings, self.teleport, repr(self.edge_encoder_), graphs.fingerprint
 
     def _align(self, graphs: GraphSet) -> Alignment:
         step(f"Aligning {len(graphs):,} graphs")
@@ -248,18 +248,3 @@ class SAGCN(ClassifierMixin, BaseEstimator):
             check_between(name, getattr(self, name), 0, 1)
         for name in ("epsilon", "learning_rate", "weight_decay"):
             check_between(name, getattr(self, name), 0)
-
-
-def _located(y: Any, graphs: GraphSet, has_ids: bool) -> pd.Series:
-    """Known labels by position. A Series is by id, unless it can only be meant in order."""
-    if y is None:
-        return locate_labels({} if graphs.labels is None else graphs.labels, graphs.ids)
-    if isinstance(y, pd.Series):
-        may_be_ids = has_ids and (y.index.dtype.kind != "i" or y.index.isin(graphs.ids).all())
-        if may_be_ids or len(y) != len(graphs):
-            return locate_labels(y, graphs.ids)
-    if isinstance(y, Mapping):
-        return locate_labels(y, graphs.ids)
-    if len(y) != len(graphs):
-        raise InputError(f"There are {len(y):,} labels for {len(graphs):,} graphs.")
-    return locate_labels(pd.Series(list(y), dtype=object), pd.RangeIndex(len(graphs)))

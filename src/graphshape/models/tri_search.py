@@ -15,12 +15,12 @@ from graphshape.models.folds import Fold
 from graphshape.models.relations import Relations
 from graphshape.models.tri_inputs import Batch, Choice, NodeInputs
 from graphshape.nn.calibration import calibrate
+from graphshape.nn.consistency import consistency_loss, sharpened
 from graphshape.nn.training import Schedule, train
 
 TRIAL_PATIENCE = 10
 MU_FOR_REWIRING = 0.3  # rewiring acts through the series, so a trial of it needs one
 WARM_UP_EPOCHS = 50
-SHARPENING = 2.0
 
 
 @dataclass(frozen=True)
@@ -104,14 +104,14 @@ class FoldSearch:
             loss = functional.cross_entropy(batch.pick(scores), truth)
             if guesses is not None:
                 weight = self.consistency * min(1.0, epoch / WARM_UP_EPOCHS)
-                loss = loss + weight * (scores.T.softmax(0) - guesses).square().sum(0).mean()
+                loss = loss + weight * consistency_loss(scores, guesses)
             yield loss
 
         def validate() -> tuple[float, Tensor]:
             nonlocal guesses
             scores = checked.all_scores(network)
             if uses_guesses:
-                guesses = (SHARPENING * scores.T).softmax(0)
+                guesses = sharpened(scores)
             return calibrate(checked.pick(scores), checked_truth)
 
         def validation_loss(_: nn.Module) -> float | None:

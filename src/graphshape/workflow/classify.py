@@ -5,13 +5,14 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from graphshape.errors import InputError, check_choice
+from graphshape.errors import InputError
 from graphshape.graph.ids import check_classes
 from graphshape.io import read_graph, read_graphs
 from graphshape.io.output import check_writable, publish
 from graphshape.io.table import FilePath, about
 from graphshape.parallel import thread_count
 from graphshape.progress import step
+from graphshape.workflow.methods import check_method, estimator_for
 from graphshape.workflow.results import FILES, Result, result_of
 
 
@@ -27,10 +28,9 @@ def classify_nodes(
     **reading: Any,
 ) -> Result:
     """Label every node, and write the results to `out`. `reading` goes to `read_graph`."""
-    check_choice("--method for nodes", method, ("auto", "tri-gnn"))
     read = partial(read_graph, edges, nodes, label, **reading)
-    settings = {"random_state": seed, "n_jobs": jobs, "device": device}
-    return _classify("nodes", read, f"{nodes}, column {label!r}", out, settings)
+    settings = {"adversarial": False, "random_state": seed, "n_jobs": jobs, "device": device}
+    return _classify("nodes", method, read, f"{nodes}, column {label!r}", out, settings)
 
 
 def classify_graphs(
@@ -47,15 +47,20 @@ def classify_graphs(
     **reading: Any,
 ) -> Result:
     """Label every graph, and write the results to `out`. `reading` goes to `read_graphs`."""
-    check_choice("--method for graphs", method, ("auto", "sa-gcn"))
     read = partial(read_graphs, edges, graph, labels, label, **reading)
     settings = {"adversarial": adversarial, "random_state": seed, "n_jobs": jobs, "device": device}
-    return _classify("graphs", read, labels or edges, out, settings)
+    return _classify("graphs", method, read, labels or edges, out, settings)
 
 
 def _classify(
-    job: str, read: partial[Any], label_file: FilePath, out: FilePath, settings: dict[str, Any]
+    job: str,
+    method: str,
+    read: partial[Any],
+    label_file: FilePath,
+    out: FilePath,
+    settings: dict[str, Any],
 ) -> Result:
+    check_method(job, method)
     thread_count(settings["n_jobs"])
     check_writable(out, FILES)
     started = perf_counter()
@@ -67,13 +72,12 @@ def _classify(
     times = {"read": perf_counter() - started}
 
     step("Loading the model")
-    from graphshape.models import SAGCN, TRIGNN  # late, so that bad input is refused sooner
-
-    model = (TRIGNN if job == "nodes" else SAGCN)(**settings).fit(data)
+    model = estimator_for(job, method, **settings).fit(data)
     details = {
         "job": job,
-        "method": "tri-gnn" if job == "nodes" else "sa-gcn",
+        "method": method,
         "settings": model.get_params() | {"reading": read.keywords},
+        **({"members": model.members_.to_dict("index")} if method == "auto" else {}),
         "chosen": model.choices_,
         "times": times | {"fit": perf_counter() - started - times["read"]},
     }

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graphshape.errors import InputError, check_choice
+from graphshape.errors import InputError
 from graphshape.graph.ids import check_classes
 from graphshape.graph.tables import node_columns
 from graphshape.io import read_graph, read_graphs
@@ -16,6 +16,7 @@ from graphshape.io.output import check_writable, csv_bytes, publish
 from graphshape.io.roles import wanted_names
 from graphshape.io.table import FilePath, about, read_table
 from graphshape.progress import step
+from graphshape.workflow.methods import check_method, estimator_for
 
 if TYPE_CHECKING:
     from graphshape.evaluate import Evaluation
@@ -54,7 +55,7 @@ def evaluate_files(
 
     `reading` goes to `read_graph` or `read_graphs`.
     """
-    check_choice(f"--method for {job}", method, ("auto", "tri-gnn" if job == "nodes" else "sa-gcn"))
+    check_method(job, method)
     check_writable(out, FILES)
     asked = {"split-by": split_by, "group-by": group_by, "time-by": time_by, "per": per}
     columns = _side_columns(
@@ -72,7 +73,6 @@ def evaluate_files(
 
     step("Loading the models")
     from graphshape.evaluate import evaluate, make_splits  # late, as in `classify`
-    from graphshape.models import SAGCN, TRIGNN
     from graphshape.report.plots import png_of
 
     with about(reading.get("labels") or reading.get("nodes") or edges):
@@ -84,7 +84,7 @@ def evaluate_files(
     result = evaluate(
         data,
         splits=splits,
-        model=TRIGNN() if job == "nodes" else SAGCN(adversarial=adversarial),
+        model=estimator_for(job, method, adversarial),
         studies=[name for name, is_chosen in chosen.items() if is_chosen],
         attacked=tampered,
         per=columns.get("per"),

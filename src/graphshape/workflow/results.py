@@ -14,7 +14,7 @@ from graphshape import __version__
 from graphshape.io.output import csv_bytes
 
 FILES = ("predictions.csv", "metrics.json")
-LIBRARIES = ("numba", "numpy", "pandas", "scikit-learn", "scipy", "torch")
+LIBRARIES = ("lightgbm", "numba", "numpy", "pandas", "scikit-learn", "scipy", "torch")
 
 
 @dataclass(frozen=True)

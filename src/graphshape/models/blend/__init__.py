@@ -1,0 +1,1 @@
+"""Several kinds of model, weighted by how well each predicts labels that it has not seen."""

@@ -1,0 +1,81 @@
+"""LightGBM on a table: boosted, or as a forest, which is steadier on few labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from graphshape.models.blend.members import Lesson, Member, Shares
+from graphshape.parallel import thread_count
+
+MOST_ROWS = 100_000
+MOST_TREES = 1200
+CELLS_PER_THREAD = 100_000
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Reads the scene's table `source`. `text` is LightGBM's own format."""
+
+    source: str
+    text: str
+
+    @classmethod
+    def fit(cls, source: str, is_forest: bool, scene: Any, lesson: Lesson) -> Member:
+        import lightgbm  # late: on macOS it brings a second OpenMP beside torch's
+
+        rows = _at_most(lesson, MOST_ROWS)
+        table = scene.table(source, rows, lesson.known)
+        classes = lesson.n_classes if lesson.n_classes > 2 else 1
+        rounds, settings = (_forest if is_forest else _boosting)(len(rows), table.shape[1], classes)
+        settings |= {
+            **{"objective": "multiclass" if classes > 1 else "binary", "num_class": classes},
+            **{"min_data_in_bin": 1, "max_bin": 63, "feature_pre_filter": False},
+            **{"seed": lesson.seed, "deterministic": True, "force_col_wise": True, "verbose": -1},
+            "num_threads": min(thread_count(scene.n_jobs), 1 + table.size // CELLS_PER_THREAD),
+        }
+        trained = lightgbm.train(settings, lightgbm.Dataset(table, lesson.known[rows]), rounds)
+        if not trained.feature_importance().any():
+            return Shares.fit(scene, lesson)
+        return cls(source, trained.model_to_string())
+
+    @cached_property
+    def booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.text)
+
+    def probabilities(self, scene: Any, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+        table = scene.table(self.source, rows, known)
+        found = self.booster.predict(table, num_threads=thread_count(scene.n_jobs))
+        return found if found.ndim == 2 else np.column_stack([1 - found, found])
+
+
+def _boosting(n_rows: int, n_columns: int, classes: int) -> tuple[int, dict[str, Any]]:
+    rounds = int(np.clip(MOST_TREES // classes, 10, 150 if n_rows < 2000 else 300))
+    return rounds, {
+        "learning_rate": min(0.3, 10 / rounds),
+        "num_leaves": int(np.clip(n_rows // 100, 8, 48)),
+        "min_data_in_leaf": int(np.clip(n_rows // 50, 2, 15)),
+        "feature_fraction": float(np.clip(3 / n_columns**0.5, 0.1, 1)),
+        **{"bagging_fraction": 0.8, "bagging_freq": 1, "lambda_l2": 1.0},
+    }
+
+
+def _forest(n_rows: int, n_columns: int, classes: int) -> tuple[int, dict[str, Any]]:
+    return int(np.clip(MOST_TREES // 2 // classes, 10, 120)), {
+        "boosting": "rf",
+        "num_leaves": int(np.clip(n_rows // 8, 8, 64)),
+        "min_data_in_leaf": int(np.clip(n_rows // 100, 1, 5)),
+        "feature_fraction": float(np.clip(6 / n_columns**0.5, 0.1, 1)),
+        "feature_fraction_bynode": 0.5,
+        **{"bagging_fraction": 0.7, "bagging_freq": 1, "min_sum_hessian_in_leaf": 0.0},
+    }
+
+
+def _at_most(lesson: Lesson, count: int) -> np.ndarray:
+    """A sample of the labelled rows that keeps every class's shares, and at least one of each."""
+    rows = np.random.default_rng(lesson.seed).permutation(lesson.rows)
+    firsts = rows[np.unique(lesson.known[rows], return_index=True)[1]]
+    return np.union1d(firsts, rows[:count])
