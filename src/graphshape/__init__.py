@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from graphshape.errors import InputError
     from graphshape.graph import Graph, GraphSet
     from graphshape.io import read_graph, read_graphs
-    from graphshape.models import SAGCN, TRIGNN, GraphClassifier, NodeClassifier
+    from graphshape.models import SAGCN, TRIGNN, GraphClassifier, NodeClassifier, load
 
 # Names load on first use, so that importing the package costs neither torch nor numba.
 _HOMES = {
@@ -20,6 +20,7 @@ _HOMES = {
     "NodeClassifier": "models",
     "SAGCN": "models",
     "TRIGNN": "models",
+    "load": "models",
     "read_graph": "io",
     "read_graphs": "io",
 }
@@ -31,6 +32,7 @@ __all__ = [
     "GraphSet",
     "InputError",
     "NodeClassifier",
+    "load",
     "read_graph",
     "read_graphs",
 ]
@@ -39,7 +41,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"graphshape.{_HOMES[name]}"), name)
-    if name in ("datasets", "evaluate", "nn", "structure", "topology"):
+    if name in ("datasets", "evaluate", "features", "nn", "report", "structure", "topology"):
         return import_module(f"graphshape.{name}")
     raise AttributeError(f"module 'graphshape' has no attribute {name!r}")
 

@@ -1,5 +1,6 @@
 """The one error that a user can remedy, and help in wording it."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import islice
 from numbers import Integral, Real
@@ -14,6 +15,12 @@ def quoted(value: Any) -> str:
     """A user's value for a message: quoted, short, with control characters spelled out."""
     text = str(value)
     return repr(text if len(text) <= 70 else text[:67] + "...")
+
+
+def printable(value: Any) -> str:
+    """A user's value with whatever could steer a terminal or break a page spelled out."""
+    unsafe = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+    return re.sub(unsafe, lambda found: repr(found[0])[1:-1], str(value))
 
 
 def listed(values: Collection[Any], most: int = 5) -> str:

@@ -12,8 +12,11 @@ from graphshape.cli.printing import (
     print_beside_truth,
     print_cut,
     print_evaluation,
+    print_scored,
+    print_similar,
     print_summary,
     running,
+    say,
 )
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
@@ -22,7 +25,10 @@ app.add_typer(classify, name="classify")
 evaluate = typer.Typer(no_args_is_help=True, help="See how far to trust a result.")
 app.add_typer(evaluate, name="evaluate")
 
-LEARNING = groups.reading, groups.learning, groups.threads, groups.device
+READING = groups.reading, groups.edge_features, groups.id_column
+RUNNING = groups.seed, groups.threads, groups.device
+LEARNING = *READING, groups.direction, groups.node_features, *RUNNING
+SAVED = groups.saved, groups.reading, groups.id_column, groups.threads, groups.device
 
 
 def _print_version(asked: bool) -> None:
@@ -41,7 +47,7 @@ def graphshape(
 
 
 @classify.command("nodes")
-@takes(groups.one_graph, *LEARNING)
+@takes(groups.one_graph, groups.alerts, *LEARNING)
 def classify_nodes(**options: Any) -> None:
     """Label every node of one network."""
     with running():
@@ -52,7 +58,7 @@ def classify_nodes(**options: Any) -> None:
 
 
 @classify.command("graphs")
-@takes(groups.many_graphs, *LEARNING)
+@takes(groups.many_graphs, groups.alerts, *LEARNING)
 def classify_graphs(**options: Any) -> None:
     """Label every graph of a set."""
     with running():
@@ -60,6 +66,94 @@ def classify_graphs(**options: Any) -> None:
 
         result = classify_graphs(**options)
     print_summary(result)
+
+
+@app.command()
+@takes(*SAVED, groups.alerts)
+def predict(out: groups.File, **options: Any) -> None:
+    """Score new nodes or graphs with a saved model."""
+    with running():
+        from graphshape.workflow.predict import predict
+
+        result = predict(out, **options)
+    print_scored(result)
+
+
+@app.command()
+@takes(*SAVED)
+def explain(
+    subject: Annotated[str, typer.Option("--for", metavar="ID", help="The node or graph.")],
+    wanted: Annotated[
+        str | None, typer.Option("--class", metavar="NAME", help="By default the predicted one.")
+    ] = None,
+    out: Annotated[
+        Path | None, option("FILE", "The drawing, .png or .svg; by default in DIR.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Give the reasons for one prediction of a saved model, with a drawing."""
+    with running():
+        from graphshape.workflow.explain import explain
+
+        lines = explain(subject, wanted, out, **options)
+    for line in lines:
+        say(line)
+
+
+@app.command()
+@takes(groups.reading, groups.direction, groups.threads)
+def similar(
+    edges: groups.Edges,
+    to: Annotated[str, option("ID", "The node to compare with.")],
+    top: Annotated[int, option("N", "How many to list.")] = 10,
+    hops: groups.Hops = None,
+    out: Annotated[Path | None, option("FILE", "Also write them as CSV.")] = None,
+    **options: Any,
+) -> None:
+    """List the nodes whose neighbourhoods are shaped most like one node's."""
+    with running():
+        from graphshape.workflow.shape import similar
+
+        table = similar(edges, to, top, hops, out, **options)
+    print_similar(table)
+
+
+@app.command()
+@takes(groups.reading, groups.edge_features, groups.direction, groups.threads)
+def embed(
+    edges: groups.Edges,
+    out: groups.File,
+    graph: Annotated[str | None, option("COLUMN", "Write a row per graph, not per node.")] = None,
+    **options: Any,
+) -> None:
+    """Write named columns of shape and flow, for any other model."""
+    with running():
+        from graphshape.workflow.shape import embed
+
+        rows, columns = embed(edges, out, graph, **options).shape
+    say(f"Wrote {columns:,} columns for {rows:,} ids to {out}.")
+
+
+@app.command()
+@takes(groups.reading, groups.threads)
+def rewire(
+    edges: groups.Edges,
+    out: groups.File,
+    add: Annotated[str, option("Q|none", "Join pairs up to this quantile of distance.")] = "0.01",
+    drop: Annotated[str, option("Q|none", "Drop edges beyond this quantile.")] = "0.95",
+    per_node: Annotated[
+        int | None, option("N", "Join a node to its N nearest at most.", min=1)
+    ] = None,
+    hops: groups.Hops = None,
+    **options: Any,
+) -> None:
+    """Write the edges that TIMR adds between like shapes, and drops between unlike ones."""
+    with running():
+        from graphshape.workflow.shape import rewire
+
+        changes = rewire(edges, out, add, drop, per_node, hops, **options)["change"]
+    added = (changes == "added").sum()
+    say(f"Wrote {added:,} added and {len(changes) - added:,} dropped edges to {out}.")
 
 
 @evaluate.command("nodes")
@@ -80,12 +174,12 @@ def _evaluate(job: str, options: dict[str, Any]) -> None:
     with running():
         from graphshape.workflow.evaluate import evaluate_files
 
-        result = evaluate_files(job, **options)
-    print_evaluation(result, options["out"])
+        result, verdict = evaluate_files(job, **options)
+    print_evaluation(result, verdict, options["out"])
 
 
 @app.command()
-@takes(groups.reading, groups.threads)
+@takes(*READING, groups.seed, groups.threads)
 def cut(
     edges: groups.Edges,
     by: Annotated[str, option("components|communities|ego", "How to group.")],
@@ -104,7 +198,7 @@ def cut(
 
 
 @app.command()
-@takes(groups.threads, groups.device)
+@takes(*RUNNING)
 def demo(out: groups.Folder = Path("graphshape-demo"), **options: Any) -> None:
     """Generate a payment network and a set of cash flows, label both, and check the results."""
     from graphshape.workflow.demo import demo_graphs, demo_nodes

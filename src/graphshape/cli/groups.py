@@ -37,9 +37,11 @@ def flag(name: str, text: str, panel: str | None = None) -> Any:
 
 
 EDGES, NODES, SPELLING = "Edge columns", "Node and label columns", "Spelling"
-SPLITS, STUDIES, RUNNING = "Splits", "Studies", "Running"
+SPLITS, STUDIES, ALERTS, RUNNING = "Splits", "Studies", "Alerts", "Running"
 Edges = Annotated[Path, typer.Argument(metavar="EDGES", help="CSV table with a row per transfer.")]
 Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the results.")]
+File = Annotated[Path, typer.Option("--out", metavar="FILE", help="The CSV file to write.")]
+Hops = Annotated[int | None, option("N", "The neighbourhoods' radius; usually 2.", min=1)]
 
 
 def one_graph(
@@ -75,10 +77,6 @@ def reading(
     target: Annotated[Text, option("COLUMNS", "Receiver's id; likewise.", EDGES)] = None,
     weight: Annotated[Text, option("COLUMN", "Amount; likewise, or '' for none.", EDGES)] = None,
     time: Annotated[Text, option("COLUMN", "Time; likewise, or '' for none.", EDGES)] = None,
-    edge_features: Annotated[Text, option("COLUMNS", "More about each transfer.", EDGES)] = None,
-    id: Annotated[
-        Text, option("COLUMNS", "Id; by default found by name, else the first.", NODES)
-    ] = None,
     id_case: Annotated[
         Text, option("keep|fold", "For ids that differ only in case.", SPELLING)
     ] = None,
@@ -90,10 +88,53 @@ def reading(
 ) -> None: ...
 
 
-def learning(
+def edge_features(
+    edge_features: Annotated[Text, option("COLUMNS", "More about each transfer.", EDGES)] = None,
+) -> None: ...
+
+
+def direction(
     undirected: Annotated[bool, flag("--undirected", "Ignore direction.", EDGES)] = False,
+) -> None: ...
+
+
+def id_column(
+    id: Annotated[
+        Text, option("COLUMNS", "Id; by default found by name, else the first.", NODES)
+    ] = None,
+) -> None: ...
+
+
+def node_features(
     features: Annotated[Text, option("COLUMNS", "Use only these as features.", NODES)] = None,
     ignore: Annotated[Text, option("COLUMNS", "Do not use these as features.", NODES)] = None,
+) -> None: ...
+
+
+def saved(
+    model: Annotated[Path, typer.Argument(metavar="DIR", help="The --out of `classify`.")],
+    edges: Edges,
+    nodes: Annotated[Path | None, option("TABLE", "Nodes' ids and features.")] = None,
+    graph: Annotated[Text, option("COLUMN", "The graph that a row belongs to.")] = None,
+    label: Annotated[Text, option("COLUMN", "Labels known on this data, in --nodes.")] = None,
+    same_ids: Annotated[
+        bool, flag("--same-ids", "Ids mean the same: use the fit's labels.")
+    ] = False,
+    allow_drift: Annotated[bool, flag("--allow-drift", "Accept amounts in another unit.")] = False,
+) -> None: ...
+
+
+def alerts(
+    top: Annotated[int | None, option("N", "Also write this many ranked alerts.", ALERTS)] = None,
+    wanted: Annotated[
+        Text,
+        typer.Option(
+            "--class",
+            metavar="NAME",
+            help="The class to rank for; by default the rarest.",
+            rich_help_panel=ALERTS,
+        ),
+    ] = None,
 ) -> None: ...
 
 
@@ -115,10 +156,14 @@ def studying(
 ) -> None: ...
 
 
-def threads(
+def seed(
     seed: Annotated[
         int, option("N", "The same seed repeats a result.", RUNNING, min=0, max=2**32 - 1)
     ] = 0,
+) -> None: ...
+
+
+def threads(
     jobs: Annotated[int | None, option("N", "Threads; by default all cores.", RUNNING)] = None,
 ) -> None: ...
 

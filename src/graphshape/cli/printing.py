@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-from graphshape.errors import InputError, quoted
+from graphshape.errors import InputError, printable, quoted
 from graphshape.progress import logger
 
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
 
     from graphshape.evaluate import Evaluation
     from graphshape.structure import Cut
+    from graphshape.workflow.predict import Scored
     from graphshape.workflow.results import Result
 
 MOST_CLASSES_SHOWN = 12
@@ -28,7 +28,7 @@ MOST_CLASSES_SHOWN = 12
 
 def _plain(value: Any) -> Text:
     """Users' text is neither markup nor a command to the terminal."""
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], str(value)))
+    return Text(printable(value))
 
 
 def say(message: str, stderr: bool = False) -> None:
@@ -72,7 +72,7 @@ def running() -> Iterator[None]:
 def _print_table(header: list[Any], rows: list[list[Any]]) -> None:
     table = Table(box=None)
     for place, name in enumerate(header):
-        table.add_column(_plain(name), justify="right" if place else "left")
+        table.add_column(_plain(name), justify="right" if place else "left", overflow="fold")
     for name, *cells in rows:
         table.add_row(_plain(name), *(c if isinstance(c, str) else f"{c:,}" for c in cells))
     Console().print(table)
@@ -80,23 +80,41 @@ def _print_table(header: list[Any], rows: list[list[Any]]) -> None:
 
 def print_summary(result: "Result") -> None:
     metrics = result.metrics
-    estimate, given, job = metrics["estimate"], metrics["given"], metrics["job"]
-    low, high = estimate["interval"]
-    known, majority = sum(given.values()), metrics["baselines"]["majority"]["accuracy"]
+    given, job = metrics["given"], metrics["job"]
+    known = sum(given.values())
     say("")
     say(f"Labelled {metrics['rows']:,} {job}, learning from {known:,} known labels.")
     shown = sorted(given, key=given.get, reverse=True)[:MOST_CLASSES_SHOWN]
     rows = [[name, given[name], metrics["predicted"][name]] for name in shown]
     _print_table(["class", "given", "predicted among the rest"], rows)
-    say(
-        f"Estimated accuracy: {estimate['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}); "
-        f"always naming the commonest class scores {majority:.1%}."
-    )
     if members := metrics.get("members"):
         used = sorted(((row["weight"], name) for name, row in members.items()), reverse=True)
         say(f"The blend: {', '.join(f'{name} {w:.0%}' for w, name in used if w >= 0.005)}.")
-    say(f"That holds for {job} like the labelled ones, and may not for the rest.")
-    say(f"Results are in {result.folder}.")
+    for sentence in result.summary:
+        say(sentence)
+    say(f"Results are in {result.folder}; start with report.html.")
+
+
+def print_scored(result: "Scored") -> None:
+    say("")
+    counts = result.predictions["predicted"].value_counts().head(MOST_CLASSES_SHOWN)
+    _print_table(["class", "predicted"], [list(pair) for pair in counts.items()])
+    for sentence in result.summary:
+        say(sentence)
+    if result.drift.empty:
+        say("No column has drifted since the fit.")
+        return
+    say("These columns have drifted since the fit; a shift of 100% means no overlap:")
+    rows = [
+        [row.column, f"{row.shift:.0%}", f"{row.median_before:,.6g}", f"{row.median_now:,.6g}"]
+        for row in result.drift.itertuples()
+    ]
+    _print_table(["column", "shift", "median before", "now"], rows)
+
+
+def print_similar(table: "pd.DataFrame") -> None:
+    rows = [[name, f"{shape:.4g}", f"{flow:.3g}"] for name, shape, flow in table.to_numpy()]
+    _print_table(["id", "shape distance", "flow distance"], rows)
 
 
 def print_beside_truth(result: "Result", truth: "pd.Series") -> None:
@@ -121,26 +139,26 @@ def _percent(row: Any, metric: str) -> str:
     return f"{mean:.1f}" if math.isnan(spread) else f"{mean:.1f} +/- {spread:.1f}"
 
 
-def print_evaluation(result: "Evaluation", out: Any) -> None:
+def print_evaluation(result: "Evaluation", verdict: list[str], out: Any) -> None:
     tables = {name: table.to_dict("records") for name, table in result.tables.items()}
     say("")
     say(f"Mean and standard deviation over {result.n_splits} splits, in percent:")
     shown = {"accuracy": "accuracy", "macro_f1": "macro F1", "roc_auc": "ROC AUC"}
     rows = [[row["model"], *(_percent(row, m) for m in shown)] for row in tables["scores"]]
     _print_table(["model", *shown.values()], rows)
-    ours, *others = tables["scores"]
-    others = [row for row in others if not row["model"].startswith(("TRI-GNN", "SA-GCN"))]
-    rival = max(others, key=lambda row: row["accuracy"])
+    ours, rival = tables["scores"][0], result.rival
     lead, chance = -100 * rival["accuracy_change"], rival["p_value"]
-    verdict = "more than chance explains" if chance < 0.05 else "which may be chance"
+    judgement = "more than chance explains" if chance < 0.05 else "which may be chance"
     side = "ahead of" if lead >= 0 else "behind"
     name = ours["model"].replace("blend", "The blend")
     say(
         f"{name} is {abs(lead):.1f} points {side} the best simpler method, "
-        f"{rival['model']}, {verdict} (p = {chance:.2g})."
+        f"{rival['model']}, {judgement} (p = {chance:.2g})."
     )
     precision = _percent(ours, "precision_at_top")
     say(f"Precision at the top of the ranking for {quoted(result.rarest)}: {precision}.")
+    for sentence in verdict[1:]:
+        say(sentence)
     if "ablation" in tables:
         say("")
         rows = [
@@ -166,4 +184,4 @@ def print_evaluation(result: "Evaluation", out: Any) -> None:
         worst = sorted(tables["per_value"], key=lambda row: row["accuracy"])[:MOST_CLASSES_SHOWN]
         rows = [[row["value"], row["rows"], f"{100 * row['accuracy']:.1f}"] for row in worst]
         _print_table(["value, worst first", "rows", "accuracy"], rows)
-    say(f"Tables and plots are in {out}.")
+    say(f"Tables and plots are in {out}; start with report.html.")

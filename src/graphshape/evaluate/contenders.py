@@ -1,5 +1,6 @@
 """What is scored on a split: our models, and the simpler methods that they must beat."""
 
+import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -53,11 +54,24 @@ Contender = Callable[[Task], np.ndarray]
 
 @dataclass(frozen=True)
 class Estimator:
-    """One of our models as a contender."""
+    """One of our models as a contender. Given a dict `first`, it keeps its first fit there."""
 
     model: Any
+    first: dict[tuple[str, int], Any] | None = None
 
     def __call__(self, task: Task) -> np.ndarray:
+        model = self._fit(task)
+        return task.widened(model.probabilities_, model.classes_)
+
+    def fitted(self, task: Task, classes: pd.Index) -> Any:
+        """The model for a task, with `classes` in place of their numbers."""
+        model = copy.copy(
+            (self.first or {}).get((task.data.fingerprint, task.seed)) or self._fit(task)
+        )
+        model.classes_ = classes.to_numpy(object)[model.classes_]
+        return model
+
+    def _fit(self, task: Task) -> Any:
         train, validation = (
             part.set_axis(task.data.ids[part.index]) for part in (task.train, task.validation)
         )
@@ -65,7 +79,9 @@ class Estimator:
             random_state=task.seed, n_jobs=task.n_jobs, device=task.device
         )
         model.fit(task.data, train.to_dict(), validation.to_dict())
-        return task.widened(model.probabilities_, model.classes_)
+        if self.first == {}:
+            self.first[task.data.fingerprint, task.seed] = model
+        return model
 
     def but(self, **changes: Any) -> "Estimator":
         return Estimator(clone(self.model).set_params(**changes))

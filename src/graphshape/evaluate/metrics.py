@@ -3,6 +3,8 @@
 `truth` holds, for each row of the (n, classes) `probabilities`, the column that is right.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -71,6 +73,12 @@ def confusion(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     return np.bincount(truth * size + probabilities.argmax(axis=1), minlength=size**2).reshape(
         size, size
     )
+
+
+def confusion_table(truth: np.ndarray, probabilities: np.ndarray, classes: Any) -> pd.DataFrame:
+    """The number of `rows` for each pair of `given` and `predicted` class."""
+    pairs = pd.MultiIndex.from_product([classes] * 2, names=["given", "predicted"])
+    return pairs.to_frame(index=False).assign(rows=confusion(truth, probabilities).ravel())
 
 
 def calibration(truth: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """Running studies on splits, and the tables that result."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from graphshape.evaluate.contenders import Data, Estimator, Task
 from graphshape.evaluate.journal import Journal
 from graphshape.evaluate.splits import Split, make_splits
 from graphshape.evaluate.studies import network_of
+from graphshape.evaluate.studies import scores as scores_of
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import Labels, check_classes, labels_by_id
 from graphshape.models import GraphClassifier, NodeClassifier
@@ -29,11 +31,26 @@ HISTOGRAM_BINS = 30
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`tables` by name, as described in the manual; `rarest` is the class that is ranked for."""
+    """`tables` by name, as described in the manual; `rarest` is the class that is ranked for.
+
+    `truth` holds the test rows' class numbers by position, split after split, and `probabilities`
+    our model's for them. `first_model()` gives that model as fitted on the first split.
+    """
 
     tables: dict[str, pd.DataFrame]
     rarest: Any
     n_splits: int
+    classes: pd.Index
+    truth: pd.Series
+    probabilities: np.ndarray
+    first_model: Callable[[], Any]
+
+    @property
+    def rival(self) -> pd.Series:
+        """The row of scores of the best simpler method."""
+        others = self.tables["scores"].iloc[1:]
+        others = others[~others["model"].str.startswith(("TRI-GNN", "SA-GCN"))]
+        return others.loc[others["accuracy"].idxmax()]
 
 
 def evaluate(
@@ -78,20 +95,26 @@ def evaluate(
     known = labels_by_id(data.labels if labels is None else labels, data.ids)
     if known is None:
         raise InputError("There are no labels to evaluate on.")
-    ours = Estimator(model or (NodeClassifier() if isinstance(data, Graph) else GraphClassifier()))
+    ours = Estimator(
+        model or (NodeClassifier() if isinstance(data, Graph) else GraphClassifier()), {}
+    )
     splits = make_splits(known, seed=seed) if splits is None else splits
     bench = Bench(data.ids, known, splits, journal, top, seed, n_jobs, device)
     with reusing():
         runs = bench.run(_trials(data, ours, studies, attacked, seed))
         runs["against"] = runs["against"].replace("", runs["model"].iloc[0])
-        tables = _summaries(runs, bench) | _closer_look(data, ours, bench, per)
+        tests, found = zip(*bench.predictions(next(scores_of(data, ours))), strict=True)
+        tables = _summaries(runs, bench) | _closer_look(data, tests, found, bench, per)
         if "sweep" in studies and isinstance(data, Graph):
             distances = network_of(ours).model.sample_distances(data)
             counts, edges = np.histogram(distances, HISTOGRAM_BINS)
             tables["distances"] = pd.DataFrame(
                 {"from": edges[:-1], "to": edges[1:], "pairs": counts}
             )
-    return Evaluation(tables | {"runs": runs}, bench.classes[bench.rarest], len(splits))
+    pooled = bench.classes, pd.concat(tests), np.concatenate(found)
+    first_model = partial(ours.fitted, bench.task(data, 0), bench.classes)
+    rarest = bench.classes[bench.rarest]
+    return Evaluation(tables | {"runs": runs}, rarest, len(splits), *pooled, first_model)
 
 
 def _trials(
@@ -134,11 +157,15 @@ class Bench:
         self._journal = Journal(None if journal is None else Path(journal))
         self._seed, self._running = seed, (n_jobs, device)
 
+    def task(self, data: Data, number: int) -> Task:
+        train, validation, _ = self.parts[number]
+        seed = (self._seed + number) % 2**32
+        return Task(data, train, validation, len(self.classes), seed, *self._running)
+
     def predictions(self, trial: studies.Trial) -> Iterable[tuple[pd.Series, np.ndarray]]:
         """For each split, the test labels by position and their predicted probabilities."""
-        for number, (train, validation, test) in enumerate(self.parts):
-            seed = (self._seed + number) % 2**32
-            task = Task(trial.data, train, validation, len(self.classes), seed, *self._running)
+        for number, (_, _, test) in enumerate(self.parts):
+            task = self.task(trial.data, number)
             setting = f", {trial.setting} {trial.value:g}" if trial.setting else ""
             place = f"split {number + 1} of {len(self.parts)}"
             step(f"{trial.study.capitalize()}: {trial.model}{setting}, {place}")
@@ -182,17 +209,13 @@ def _summaries(runs: pd.DataFrame, bench: Bench) -> dict[str, pd.DataFrame]:
 
 
 def _closer_look(
-    data: Data, ours: Estimator, bench: Bench, per: pd.Series | None
+    data: Data, tests: Any, found: Any, bench: Bench, per: pd.Series | None
 ) -> dict[str, pd.DataFrame]:
     """Our model's test predictions, pooled over the splits."""
-    tests, found = zip(*bench.predictions(next(studies.scores(data, ours))), strict=True)
     pooled, probabilities = pd.concat(tests), np.concatenate(found)
     truth, ids = pooled.to_numpy(), data.ids[pooled.index]
-    pairs = pd.MultiIndex.from_product([bench.classes] * 2, names=["given", "predicted"])
     tables = {
-        "confusion": pairs.to_frame(index=False).assign(
-            rows=metrics.confusion(truth, probabilities).ravel()
-        ),
+        "confusion": metrics.confusion_table(truth, probabilities, bench.classes),
         "calibration": metrics.calibration(truth, probabilities),
         "test_predictions": pd.DataFrame(
             {

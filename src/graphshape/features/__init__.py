@@ -1,1 +1,6 @@
-"""Tables of named columns that describe nodes, and their encoding as numbers."""
+"""Named columns per node or per graph, from attributes, shape and flow."""
+
+from graphshape.features.likeness import rewired_edges, similar
+from graphshape.features.transformers import GraphFeatures, NodeFeatures
+
+__all__ = ["GraphFeatures", "NodeFeatures", "rewired_edges", "similar"]

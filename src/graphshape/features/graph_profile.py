@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from graphshape import topology
@@ -21,6 +22,24 @@ from graphshape.topology.filtrations import filtration_of
 from graphshape.topology.neighbourhoods import skeleton_of
 
 DEGREE_BINS = (1, 2, 3, 4, 6, 9, 15, 31, 63)
+
+
+@dataclass(frozen=True)
+class Measures:
+    """By kind, unscaled columns with a row per node, and with a row per graph."""
+
+    nodes: dict[str, pd.DataFrame]
+    wholes: dict[str, pd.DataFrame]
+
+
+def node_groups(graphs: GraphSet) -> dict[str, sparse.csr_array]:
+    """(graphs, nodes) matrices that store all nodes of each graph, and those of greatest degree."""
+    owners = np.repeat(np.arange(len(graphs)), graphs.sizes)
+    degrees, members = np.diff(graphs.union.symmetrised.indptr), groups_of(owners, len(graphs))
+    is_busiest = degrees == np.maximum.reduceat(degrees, graphs.offsets[:-1])[owners]
+    busiest = members.multiply(is_busiest).tocsr()
+    busiest.eliminate_zeros()
+    return {"nodes": members, "best linked nodes": busiest}
 
 
 @dataclass
@@ -42,22 +61,22 @@ class GraphProfile:
             profile.topics = Topics.fit(encoded_attributes(union, profile.attribute_encoder))
         return profile
 
-    def columns(self, graphs: GraphSet, n_jobs: int | None) -> Columns:
-        """Totals of the whole graph, summaries over its nodes, and its busiest node's own row."""
+    def measures(self, graphs: GraphSet, n_jobs: int | None) -> Measures:
         step(f"Describing {len(graphs):,} graphs")
         union, owners = graphs.union, np.repeat(np.arange(len(graphs)), graphs.sizes)
         flows = flow_columns(graphs, self.edge_encoder, n_jobs)
-        measures = {"flow": flows.join(_places(union, flows, n_jobs))}
+        nodes = {"flow": flows.join(_places(union, flows, n_jobs))}
         wholes = {"flow": _totals(graphs, flows, owners)}
         if self.with_shape:
-            measures["shape"] = cycle_columns(union, n_jobs)
+            nodes["shape"] = cycle_columns(union, n_jobs)
             wholes["shape"] = _persistence(union, owners, n_jobs)
-        nodes = self._distinct("nodes", self._encoded("nodes", measures))
-        members = groups_of(owners, len(graphs))
-        degrees = flows["degree"].to_numpy()
-        is_busiest = degrees == np.maximum.reduceat(degrees, graphs.offsets[:-1])[owners]
-        busiest = members.multiply(is_busiest).tocsr()
-        busiest.eliminate_zeros()
+        return Measures(nodes, wholes)
+
+    def columns(self, graphs: GraphSet, measures: Measures, n_jobs: int | None) -> Columns:
+        """Totals of the whole graph, summaries over its nodes, and its busiest node's own row."""
+        union, wholes = graphs.union, measures.wholes
+        nodes = self._distinct("nodes", self._encoded("nodes", measures.nodes))
+        members, busiest = node_groups(graphs).values()
         tables = [
             *self._encoded("graphs", wholes),
             nodes.summarised(members, "nodes", SUMMARIES, n_jobs),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graphshape.features.encoding import TableEncoder
-from graphshape.features.nodes import edge_feature_means
+from graphshape.features.nodes import edge_feature_means, edge_feature_names
 from graphshape.graph import Graph, GraphSet
 from graphshape.structure.aggregates import summarise
 from graphshape.structure.centrality import pagerank, side_by_side
@@ -22,8 +22,7 @@ def flow_columns(
     ranks = pagerank(data, n_jobs=n_jobs) * np.repeat(np.diff(offsets), np.diff(offsets))
     table["pagerank"] = ranks.round(6)
     if edge_encoder is not None:
-        sources = [f"{name} {says}".strip() for name, says in edge_encoder.sources]
-        names = [f"{side}_edges: {source}" for side in ("in", "out") for source in sources]
+        names = edge_feature_names(edge_encoder)
         means = pd.DataFrame(edge_feature_means(graph, edge_encoder), table.index, names)
         table = pd.concat([table, means], axis=1)
     return table

@@ -45,6 +45,11 @@ def fit_edge_encoder(graph: Graph) -> TableEncoder | None:
     return None if columns is None else TableEncoder.fit(columns)
 
 
+def edge_feature_names(encoder: TableEncoder | None) -> list[str]:
+    sources = [f"{name} {says}".strip() for name, says in encoder.sources] if encoder else []
+    return [f"{side}_edges: {source}" for side in ("in", "out") for source in sources]
+
+
 def edge_feature_means(graph: Graph, encoder: TableEncoder) -> np.ndarray:
     """The mean encoded columns of each node's incoming transfers, then of its outgoing ones."""
     if graph.arcs.features is None:

@@ -1,5 +1,6 @@
 """What the text in a column means: numbers, dates, truth values, ids and labels."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphshape.errors import InputError, check_choice, listed, quoted
+from graphshape.graph.columns import plain_name
 from graphshape.io.table import Table
 from graphshape.progress import note
 
@@ -28,12 +30,17 @@ _DATE = (
 
 @dataclass(frozen=True)
 class Spelling:
-    """The user's answers to what a file may leave ambiguous."""
+    """The user's answers to what a file may leave ambiguous.
+
+    `categories` holds, by column name, values that a model knows: such a column is text, and takes
+    that spelling.
+    """
 
     encoding: str = "utf-8"
     decimal: str | None = None
     date_order: str | None = None
     id_case: str | None = None
+    categories: Mapping[str, list[str]] | None = None
 
     def __post_init__(self) -> None:
         for option, choices in (
@@ -175,6 +182,9 @@ def times(table: Table, column: str, spelling: Spelling) -> pd.Series:
 def attribute(table: Table, column: str, spelling: Spelling, use_dates: bool) -> pd.Series:
     """Numbers, truth values or dates if all cells are; else the text, as categories."""
     cells = table.cells[column]
+    for name, known in (spelling.categories or {}).items():
+        if plain_name(name) == plain_name(column):
+            return respelled(cells, known)
     given = _is_given(cells)
     if not given.any():
         return pd.Series(np.nan, cells.index, name=column)
@@ -200,6 +210,12 @@ def attribute(table: Table, column: str, spelling: Spelling, use_dates: bool) ->
             "Correct or empty it, or leave the column out with --ignore.",
         )
     return _one_spelling(cells)[0]
+
+
+def respelled(cells: pd.Series, known: list[str]) -> pd.Series:
+    """Text that differs from a known value only in letter case becomes that value."""
+    usual = cells.str.lower().map({value.lower(): value for value in known})
+    return cells.where(cells.isin(known) | usual.isna(), usual)
 
 
 def _is_given(cells: pd.Series) -> pd.Series:

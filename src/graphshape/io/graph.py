@@ -1,5 +1,7 @@
 """An edge table and a node table as one graph."""
 
+from collections.abc import Mapping
+
 from graphshape.errors import InputError, listed
 from graphshape.graph import Graph
 from graphshape.graph.ids import Columns, column_list
@@ -28,6 +30,7 @@ def read_graph(
     encoding: str = "utf-8",
     decimal: str | None = None,
     date_order: str | None = None,
+    categories: Mapping[str, list[str]] | None = None,
 ) -> Graph:
     """Read a graph from CSV files, plain or gzipped. Ids and labels are text.
 
@@ -42,8 +45,9 @@ def read_graph(
         id_case: "keep" or "fold" for ids that differ only in letter case.
         decimal, date_order: "point" or "comma", and "day-first" or "month-first", where a
             column does not settle it.
+        categories: by column, values that a model knows. Such a column is read as text.
     """
-    spelling = Spelling(encoding, decimal, date_order, id_case)
+    spelling = Spelling(encoding, decimal, date_order, id_case, categories)
     options = EdgeOptions(source, target, weight, time, edge_features)
     step(f"Reading {edges}")
     table = read_table(edges, options.names, encoding)

@@ -1,5 +1,6 @@
 """Many graphs, their nodes' attributes and their labels, from files."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -44,6 +45,7 @@ def read_graphs(
     encoding: str = "utf-8",
     decimal: str | None = None,
     date_order: str | None = None,
+    categories: Mapping[str, list[str]] | None = None,
 ) -> GraphSet:
     """Read a set of graphs. Ids and labels are text; other options are as for `read_graph`.
 
@@ -60,7 +62,7 @@ def read_graphs(
     """
     if labels is None and label is not None:
         raise InputError("--label names a column of the label table. Pass --labels too.")
-    spelling = Spelling(encoding, decimal, date_order, id_case)
+    spelling = Spelling(encoding, decimal, date_order, id_case, categories)
     options = EdgeOptions(source, target, weight, time, edge_features)
     wanted = wanted_names(graph, label, id, features, ignore)
     side_files = [path for path in (nodes, labels) if path is not None]

@@ -1,19 +1,25 @@
 """Writing results: whole or not at all, and never over other people's files."""
 
+import gzip
 import hashlib
 import json
 import os
 import shutil
+import signal
+import threading
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pandas as pd
 
 from graphshape.errors import InputError
+from graphshape.io.swap import behind_stand_in
 from graphshape.io.table import FORMULA, FilePath
 
 RECORD = ".graphshape.json"  # in each output folder: digests of the files written there
+MODEL_FILES = ("manifest.json", "model.json", "arrays.safetensors")
 
 
 def csv_bytes(table: pd.DataFrame, float_format: str | None = None) -> bytes:
@@ -38,14 +44,13 @@ def _guarded(values: pd.Series) -> pd.Series:
 
 def check_writable(folder: FilePath, names: Iterable[str]) -> None:
     """Refuse now, before any long work, what `publish` would refuse."""
-    folder = Path(folder)
-    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise InputError(f"{existing}: This is not a folder that can be written to. Change --out.")
-    record = _read_record(folder)
-    for name in names:
-        path = folder / name
-        if os.path.lexists(path) and not _is_ours(path, record):
+    for path in (Path(folder) / name for name in names):
+        existing = next(up for up in path.absolute().parents if os.path.lexists(up))
+        if not existing.is_dir() or not os.access(existing, os.W_OK):
+            raise InputError(
+                f"{existing}: This is not a folder that can be written to. Change --out."
+            )
+        if os.path.lexists(path) and not _is_ours(path):
             raise InputError(
                 f"{path}: graphshape did not write this, or it has changed since, so it will not "
                 "be replaced. Move it, or change --out."
@@ -53,38 +58,79 @@ def check_writable(folder: FilePath, names: Iterable[str]) -> None:
 
 
 def publish(folder: FilePath, files: dict[str, bytes], outdates: Iterable[str] = ()) -> None:
-    """Write all files beside their places first, and only then move them in.
+    """Write all files beside their places first, and only then move them in, all at once.
 
     Files in `outdates` that an earlier run wrote, and this one does not, are removed.
     """
-    folder = Path(folder)
+    folder = Path(folder).absolute()
     check_writable(folder, files)
-    record, is_new = _read_record(folder), not folder.exists()
+    is_new = not folder.exists()
+    outdated = [name for name in outdates if name not in files and _is_ours(folder / name)]
     staging = (folder.parent if is_new else folder) / f".graphshape-{uuid.uuid4().hex}"
     try:
-        staging.mkdir(parents=True)
-        for name, content in files.items():
+        # The records move in first and know both versions, so they are right at every moment.
+        contents = _records(folder, files) | files
+        for name, content in contents.items():
+            (staging / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).write_bytes(content)
-            # The record moves in first and knows both versions, so it is right at every moment.
-            versions = [path for path in (staging / name, folder / name) if path.exists()]
-            record[name] = sorted({_digest(path) for path in versions})
-        (staging / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
         if is_new:
             staging.rename(folder)
-        else:
-            for name in (RECORD, *files):
-                (staging / name).replace(folder / name)
-            for name in set(outdates) - files.keys():
-                if _is_ours(folder / name, record):
-                    (folder / name).unlink()
+            return
+        is_alone = len(files) == 1 and not outdated
+        with (
+            nullcontext(folder) if is_alone else behind_stand_in(folder) as place,
+            _uninterrupted(),
+        ):
+            for name in contents:
+                (place / name).parent.mkdir(exist_ok=True)
+                (place / staging.name / name).replace(place / name)
+            for name in outdated:
+                (place / name).unlink()
     except OSError as error:
         raise InputError(f"{folder}: The results cannot be written ({error.strerror}).") from None
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _is_ours(path: Path, record: dict[str, list[str]]) -> bool:
-    return path.is_file() and _digest(path) in record.get(path.name, [])
+def publish_table(path: FilePath, table: pd.DataFrame, float_format: str | None = None) -> None:
+    """As CSV, gzipped if the name ends in `.gz`."""
+    publish(Path(path).parent, {Path(path).name: table_bytes(path, table, float_format)})
+
+
+def table_bytes(path: FilePath, table: pd.DataFrame, float_format: str | None = None) -> bytes:
+    content = csv_bytes(table, float_format)
+    return gzip.compress(content, mtime=0) if Path(path).suffix.lower() == ".gz" else content
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C does not stop this short block halfway; it takes effect afterwards."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    caught: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
+
+
+def _records(folder: Path, files: dict[str, bytes]) -> dict[str, bytes]:
+    """The new record of each folder that is written to."""
+    records: dict[Path, dict[str, list[str]]] = {}
+    for name, content in files.items():
+        path = folder / name
+        record = records.setdefault(Path(name).parent, _read_record(path.parent))
+        present = [_digest(path)] if path.exists() else []
+        record[path.name] = sorted({hashlib.sha256(content).hexdigest(), *present})
+    return {str(up / RECORD): json.dumps(own, indent=1).encode() for up, own in records.items()}
+
+
+def _is_ours(path: Path) -> bool:
+    return path.is_file() and _digest(path) in _read_record(path.parent).get(path.name, [])
 
 
 def _read_record(folder: Path) -> dict[str, list[str]]:

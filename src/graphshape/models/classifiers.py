@@ -1,57 +1,47 @@
 """The estimators that need no choice of method."""
 
-from collections.abc import Iterable
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
-from graphshape.errors import InputError, check_count, listed
+from graphshape.errors import check_count
 from graphshape.features.graph_profile import GraphProfile
 from graphshape.features.node_profile import NodeProfile
 from graphshape.graph import Graph, GraphSet
-from graphshape.graph.ids import Labels, as_index, locate_labels
+from graphshape.models.base import Estimator, GraphEstimator, NodeEstimator
 from graphshape.models.blend.assignment import label_columns
-from graphshape.models.blend.blending import fit_blend, taught_rows
+from graphshape.models.blend.blending import Blend, fit_blend, taught_rows
 from graphshape.models.blend.candidates import graph_candidates, node_candidates
 from graphshape.models.blend.graph_scene import GraphScene
 from graphshape.models.blend.members import UNKNOWN, Candidate, Network
 from graphshape.models.blend.node_scene import NodeScene
-from graphshape.models.folds import graph_labels, plan_targets
+from graphshape.models.folds import plan_targets
 from graphshape.nn.training import device_named
-from graphshape.reuse import reused, reusing
+from graphshape.reuse import reused
 
 
-class _Blended(ClassifierMixin, BaseEstimator):
-    shape: bool
+class _Blended(Estimator):
     folds: int
-    random_state: Any
-    n_jobs: int | None
-    device: str
 
-    def _fit(
-        self, scene: Any, candidates: list[Candidate], labels: pd.Series, validation: Labels | None
-    ) -> np.ndarray:
-        """Returns the class numbers that were trained on, per row."""
+    def _blend(
+        self, scene: Any, candidates: list[Candidate], labels: pd.Series, checked: pd.Series | None
+    ) -> None:
         check_count("folds", self.folds, 2)
-        ids, random = scene.data.ids, check_random_state(self.random_state)
-        checked = locate_labels({} if validation is None else validation, ids)
-        targets = plan_targets(
-            labels, checked if len(checked) else None, len(ids), self.folds, random
-        )
-        self.classes_, known = targets.classes, np.full(len(ids), UNKNOWN)
+        n_rows, random = len(scene.data.ids), check_random_state(self.random_state)
+        checked = checked if checked is not None and len(checked) else None
+        targets = plan_targets(labels, checked, n_rows, self.folds, random)
+        self.classes_, known = targets.classes, np.full(n_rows, UNKNOWN)
         known[taught_rows(targets)] = targets.codes[taught_rows(targets)]
         self.blend_, self.judged_, self.members_ = fit_blend(scene, candidates, targets, random)
-        self.opinions_ = self.blend_.opinions(scene, np.arange(len(ids)), known)
-        self.probabilities_ = softmax(self.blend_.weigh(self.opinions_, len(ids), known), axis=1)
+        self.profile_, self.fingerprint_ = scene.profile, scene.data.fingerprint
+        self.opinions_ = self.blend_.opinions(scene, np.arange(n_rows), known)
+        self.probabilities_ = softmax(self.blend_.weigh(self.opinions_, n_rows, known), axis=1)
         self.out_of_fold_ = np.where(known[:, None] == UNKNOWN, self.probabilities_, np.nan)
         self.out_of_fold_[self.judged_.rows] = self.judged_.probabilities
-        return known
 
     @property
     def choices_(self) -> list[dict[str, Any]]:
@@ -59,12 +49,16 @@ class _Blended(ClassifierMixin, BaseEstimator):
         members = (member for part in self.blend_.parts for member in part.members)
         return [m.estimator.choices_[0] for m in members if isinstance(m, Network)]
 
-    def _probabilities(self, scene: Any, known: np.ndarray) -> np.ndarray:
-        with reusing():
-            return softmax(self.blend_.scores(scene, np.arange(len(known)), known), axis=1)
+    def infer(self, data: Any, known: np.ndarray) -> np.ndarray:
+        blend, scene = self.as_blend(data)
+        return softmax(blend.scores(scene, np.arange(len(known)), known), axis=1)
+
+    def _scene_key(self, data: Any, fitted_on: str) -> tuple[Any, ...]:
+        settings = self.get_params()["shape"], self.n_jobs, str(device_named(self.device))
+        return "scene", data.fingerprint, fitted_on, *settings
 
 
-class NodeClassifier(_Blended):
+class NodeClassifier(_Blended, NodeEstimator):
     """Labels nodes with a blend of trees, propagation, label spreading and TRI-GNN.
 
     Args:
@@ -102,70 +96,19 @@ class NodeClassifier(_Blended):
         self.n_jobs = n_jobs
         self.device = device
 
-    def fit(
-        self, graph: Graph, labels: Labels | None = None, validation: Labels | None = None
-    ) -> Self:
-        """Learn from labels by id; by default those read with the graph.
+    def learn(self, graph: Graph, labels: pd.Series, checked: pd.Series | None) -> None:
+        scene = reused(
+            lambda: self._scene_key(graph, graph.fingerprint),
+            lambda: NodeScene(graph, NodeProfile.fit(graph, self.shape), self.n_jobs, self.device),
+        )
+        self._blend(scene, node_candidates(scene, len(labels), labels.nunique()), labels, checked)
 
-        Labels in `validation` choose the weights and are never trained on.
-        """
-        _check_graph(graph)
-        device_named(self.device)
-        labels = graph.labels if labels is None else labels
-        located = locate_labels({} if labels is None else labels, graph.ids)
-        with reusing():
-            scene = reused(
-                lambda: ("scene", graph.fingerprint, self.shape, self.n_jobs, self.device),
-                lambda: NodeScene(
-                    graph, NodeProfile.fit(graph, self.shape), self.n_jobs, self.device
-                ),
-            )
-            candidates = node_candidates(scene, len(located), located.nunique())
-            known = self._fit(scene, candidates, located, validation)
-        self.profile_, self.fingerprint_ = scene.profile, graph.fingerprint
-        self.labels_ = pd.Series(known, graph.ids)[known != UNKNOWN]
-        return self
-
-    def predict_proba(self, graph: Graph, known: Labels | None = None) -> np.ndarray:
-        """(n, classes) probabilities in the order of `graph.ids`, for any graph with like columns.
-
-        Labels in `known`, by id, inform the other nodes. On the fitted graph they add to the
-        training labels; on any other, those are not used.
-        """
-        check_is_fitted(self, "blend_")
-        _check_graph(graph)
-        if known is None and graph.fingerprint == self.fingerprint_:
-            return self.probabilities_.copy()
-        return self._probabilities(self._scene(graph), self._known(graph, known))
-
-    def predict(self, graph: Graph, known: Labels | None = None) -> np.ndarray:
-        """(n,) labels in the order of `graph.ids`."""
-        likeliest = self.predict_proba(graph, known).argmax(axis=1)
-        return self.classes_[likeliest]
-
-    def score(self, graph: Graph, labels: Labels) -> float:
-        """Accuracy on the given labels, by id."""
-        truth = locate_labels(labels, graph.ids)
-        return float(np.mean(self.predict(graph)[truth.index] == truth.to_numpy()))
-
-    def _scene(self, graph: Graph) -> NodeScene:
-        return NodeScene(graph, self.profile_, self.n_jobs, str(device_named(self.device)))
-
-    def _known(self, graph: Graph, known: Labels | None) -> np.ndarray:
-        codes = np.full(graph.n_nodes, UNKNOWN)
-        if graph.fingerprint == self.fingerprint_:
-            codes[graph.ids.get_indexer(self.labels_.index)] = self.labels_
-        given = locate_labels({} if known is None else known, graph.ids)
-        codes[given.index] = found = as_index(self.classes_).get_indexer(as_index(given))
-        if (found < 0).any():
-            raise InputError(
-                f"The model knows the classes {listed(self.classes_)}, and not "
-                f"{listed(given[found < 0].unique())}. Leave those labels out, or fit anew."
-            )
-        return codes
+    def as_blend(self, data: Graph) -> tuple[Blend, NodeScene]:
+        scene = partial(NodeScene, data, self.profile_, self.n_jobs, self.device)
+        return self.blend_, reused(lambda: self._scene_key(data, self.fingerprint_), scene)
 
 
-class GraphClassifier(_Blended):
+class GraphClassifier(_Blended, GraphEstimator):
     """Labels whole graphs with a blend of trees, Weisfeiler-Lehman kernels and SA-GCN.
 
     Args:
@@ -199,47 +142,17 @@ class GraphClassifier(_Blended):
         self.n_jobs = n_jobs
         self.device = device
 
-    def fit(self, graphs: Iterable[Graph], y: Any = None, validation: Labels | None = None) -> Self:
-        """Learn from a label per graph, in order, or from labels by id; by default the set's own.
+    def learn(self, graphs: GraphSet, labels: pd.Series, checked: pd.Series | None) -> None:
+        def make() -> GraphScene:
+            profile = GraphProfile.fit(graphs, self.shape)
+            return GraphScene(graphs, profile, label_columns(graphs), self.n_jobs, self.device)
 
-        `None` and NaN mean unknown. Labels in `validation`, by id, choose the weights and are
-        never trained on.
-        """
-        device_named(self.device)
-        data, labels = graph_labels(graphs, y)
-        make = partial(GraphScene, data, n_jobs=self.n_jobs, device=self.device)
-        with reusing():
-            scene = reused(
-                lambda: ("scene", data.fingerprint, self.shape, self.n_jobs, self.device),
-                lambda: make(GraphProfile.fit(data, self.shape), label_columns(data)),
-            )
-            self._fit(
-                scene, graph_candidates(scene, len(labels), self.adversarial), labels, validation
-            )
-        self.profile_, self.node_labels_ = scene.profile, scene.node_labels
-        return self
+        scene = reused(lambda: self._scene_key(graphs, graphs.fingerprint), make)
+        self.node_labels_ = scene.node_labels
+        self._blend(scene, graph_candidates(scene, len(labels), self.adversarial), labels, checked)
 
-    def predict_proba(self, graphs: Iterable[Graph]) -> np.ndarray:
-        """(graphs, classes) probabilities."""
-        check_is_fitted(self, "blend_")
-        data = GraphSet.of(graphs)
-        return self._probabilities(self._scene(data), np.full(len(data), UNKNOWN))
-
-    def predict(self, graphs: Iterable[Graph]) -> np.ndarray:
-        """(graphs,) labels."""
-        likeliest = self.predict_proba(graphs).argmax(axis=1)
-        return self.classes_[likeliest]
-
-    def score(self, graphs: Iterable[Graph], y: Any = None) -> float:
-        """Accuracy on the known labels, given as for `fit`."""
-        data, truth = graph_labels(graphs, y)
-        return float(np.mean(self.predict(data)[truth.index] == truth.to_numpy()))
-
-    def _scene(self, graphs: GraphSet) -> GraphScene:
-        device = str(device_named(self.device))
-        return GraphScene(graphs, self.profile_, self.node_labels_, self.n_jobs, device)
-
-
-def _check_graph(graph: Graph) -> None:
-    if not isinstance(graph, Graph):
-        raise InputError(f"Expected a graphshape.Graph, not {type(graph).__name__}.")
+    def as_blend(self, data: GraphSet) -> tuple[Blend, GraphScene]:
+        scene = partial(
+            GraphScene, data, self.profile_, self.node_labels_, self.n_jobs, self.device
+        )
+        return self.blend_, reused(lambda: self._scene_key(data, self.fingerprint_), scene)

@@ -1,23 +1,21 @@
 """The SA-GCN estimator."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn import functional
 
 from graphshape.errors import check_between, check_count
 from graphshape.features.fields import FieldEncoder
-from graphshape.features.nodes import edge_feature_means, fit_edge_encoder
-from graphshape.graph import Graph, GraphSet
-from graphshape.graph.ids import Labels, locate_labels
-from graphshape.models.folds import Fold, combine, graph_labels, plan_targets
+from graphshape.features.nodes import edge_feature_means, edge_feature_names, fit_edge_encoder
+from graphshape.graph import GraphSet
+from graphshape.models.base import GraphEstimator
+from graphshape.models.folds import Fold, combine, plan_targets
 from graphshape.nn import FieldBatch, FieldNetwork, adversarial_loss
 from graphshape.nn.calibration import calibrate, probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings, train
@@ -50,7 +48,7 @@ class _Fields:
             return torch.cat([network(self.batch(part)) for part in parts])
 
 
-class SAGCN(ClassifierMixin, BaseEstimator):
+class SAGCN(GraphEstimator):
     """Labels whole graphs from the receptive fields of their most important nodes.
 
     After "Weighted Graph Classification by Self-Aligned Graph Convolutional Networks Using
@@ -73,6 +71,7 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         out_of_fold_: the same, but a labelled graph's come from the network that never saw its
             label. Those rows are NaN if no network qualifies.
 
+    >>> from graphshape import Graph
     >>> paths = [Graph(np.eye(n, k=1)) for n in range(4, 14)]
     >>> rings = [Graph(np.eye(n, k=1) + np.eye(n, k=1 - n)) for n in range(4, 14)]
     >>> model = SAGCN(epochs=5, random_state=0).fit(paths + rings, ["path"] * 10 + ["ring"] * 10)
@@ -125,16 +124,9 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.device = device
 
-    def fit(self, graphs: Iterable[Graph], y: Any = None, validation: Labels | None = None) -> Self:
-        """Learn from a label per graph, in order, or from labels by id; by default the set's own.
-
-        `None` and NaN mean unknown. Labels in `validation`, by id, choose the epoch and are never
-        trained on.
-        """
+    def learn(self, graphs: GraphSet, labels: pd.Series, checked: pd.Series | None) -> None:
         self._check()
         device, random = device_named(self.device), check_random_state(self.random_state)
-        graphs, labels = graph_labels(graphs, y)
-        checked = None if validation is None else locate_labels(validation, graphs.ids)
         targets = plan_targets(labels, checked, len(graphs), self.folds, random)
         self.classes_, self.edge_encoder_ = targets.classes, fit_edge_encoder(graphs.union)
 
@@ -151,27 +143,15 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         self.choices_ = [{"epochs": count} for count in epochs]
         each, self.fingerprint_ = self._probabilities(fields), graphs.fingerprint
         self.probabilities_, self.out_of_fold_ = np.mean(each, axis=0), combine(targets.folds, each)
-        return self
 
-    def predict_proba(self, graphs: Iterable[Graph]) -> np.ndarray:
-        """(graphs, classes) probabilities."""
-        check_is_fitted(self, "networks_")
-        data = GraphSet.of(graphs)
-        if data.fingerprint == self.fingerprint_:
+    def infer(self, graphs: GraphSet, known: np.ndarray) -> np.ndarray:
+        if self.remembers(graphs):
             return self.probabilities_.copy()
-        aligned = reused(lambda: self._alignment_key(data), lambda: self._align(data))
-        fields = _Fields(self.encoder_, aligned, device_named(self.device))
-        return np.mean(self._probabilities(fields), axis=0)
+        return np.mean(self._probabilities(self.fields_of(graphs)[0]), axis=0)
 
-    def predict(self, graphs: Iterable[Graph]) -> np.ndarray:
-        """(graphs,) labels."""
-        likeliest = self.predict_proba(graphs).argmax(axis=1)
-        return self.classes_[likeliest]
-
-    def score(self, graphs: Iterable[Graph], y: Any = None) -> float:
-        """Accuracy on the known labels, given as for `fit`."""
-        graphs, truth = graph_labels(graphs, y)
-        return float(np.mean(self.predict(graphs)[truth.index] == truth.to_numpy()))
+    def fields_of(self, graphs: GraphSet) -> tuple[_Fields, Alignment]:
+        aligned = reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
+        return _Fields(self.encoder_, aligned, device_named(self.device)), aligned
 
     def _alignment_key(self, graphs: GraphSet) -> tuple[Any, ...]:
         settings = self.width, self.field, tuple(self.channels), self.dimensions, self.signed
@@ -181,8 +161,9 @@ class SAGCN(ClassifierMixin, BaseEstimator):
         step(f"Aligning {len(graphs):,} graphs")
         extra = None
         if self.edge_encoder_ is not None:
-            extra = pd.DataFrame(edge_feature_means(graphs.union, self.edge_encoder_)).add_prefix(
-                "edge_"
+            extra = pd.DataFrame(
+                edge_feature_means(graphs.union, self.edge_encoder_),
+                columns=edge_feature_names(self.edge_encoder_),
             )
         return align(
             graphs,

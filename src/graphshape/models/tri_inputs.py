@@ -10,10 +10,11 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from graphshape.features.nodes import NodeDescriber
+from graphshape.features.relations import Relations
 from graphshape.features.shape import diagram_columns
 from graphshape.graph import Graph
-from graphshape.models.relations import Relations
 from graphshape.nn import STAN, GeneralisedLaplacian, SparseMatrix, TruncatedSeries
+from graphshape.reuse import reused
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,13 @@ class NodeInputs:
             self._spread[choice, relations] = spread(self._on_device(dense))[self.rows]
         return Batch(self._spread[choice, relations][np.searchsorted(self.rows, rows)])
 
+    def parts(self, choice: Choice, relations: Relations) -> tuple[Any, list[nn.Module]]:
+        """All nodes' features, and the modules that spread them in turn."""
+        features, stan = self._features(choice.structure), self._stan(choice, relations)
+        if self.spreading.stan_reads == "diagrams":
+            features, stan = _side_by_side(features, _neighbours_shapes(relations, stan)), None
+        return features, [m for m in (stan, self._series(choice, relations)) if m is not None]
+
     def widened(self) -> "NodeInputs":
         """Serve all nodes from now on."""
         self.rows = np.arange(self.graph.n_nodes)
@@ -122,8 +130,13 @@ class NodeInputs:
 
     @cached_property
     def _with_structure(self) -> Any:
-        structure = self.describer.structure(self.graph, self._attributes, self.n_jobs)
-        return _side_by_side(self._attributes, structure)
+        def make() -> Any:
+            structure = self.describer.structure(self.graph, self._attributes, self.n_jobs)
+            return _side_by_side(self._attributes, structure)
+
+        if self.describer.flow_encoder is None:  # this call fits it
+            return make()
+        return reused(lambda: (self.graph.fingerprint, repr(self.describer)), make)
 
     def _series(self, choice: Choice, relations: Relations) -> nn.Module | None:
         fixed = self.spreading

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from graphshape.features.relations import Relations
 from graphshape.models.folds import Fold
-from graphshape.models.relations import Relations
 from graphshape.models.tri_inputs import Batch, Choice, NodeInputs
 from graphshape.nn.calibration import calibrate
 from graphshape.nn.consistency import consistency_loss, sharpened

@@ -6,24 +6,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
-from graphshape.errors import InputError, check_between, check_choice, check_count
+from graphshape.errors import check_between, check_choice, check_count
 from graphshape.features.encoding import WordEncoder
 from graphshape.features.nodes import NodeDescriber
+from graphshape.features.relations import Relations, ShapeRule, relations_of
 from graphshape.graph import Graph
-from graphshape.graph.ids import Labels, locate_labels
+from graphshape.models.base import NodeEstimator
 from graphshape.models.folds import combine, plan_targets
-from graphshape.models.relations import Relations, ShapeRule, relations_of
 from graphshape.models.tri_inputs import Choice, NodeInputs, Spreading
 from graphshape.models.tri_search import FoldSearch
 from graphshape.nn import TRINetwork
 from graphshape.nn.calibration import probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings
 from graphshape.progress import note, step
+from graphshape.reuse import reusing
 from graphshape.topology import sampled_distances
 from graphshape.topology.attributes import METRICS
 from graphshape.topology.filtrations import FILTRATIONS
@@ -40,7 +39,7 @@ class Member:
     score_factor: float
 
 
-class TRIGNN(ClassifierMixin, BaseEstimator):
+class TRIGNN(NodeEstimator):
     """Labels nodes from their attributes and the shape of their neighbourhoods.
 
     After Chen, Coskunuzer and Gel, "Topological Relational Learning on Graphs" (2021).
@@ -164,18 +163,9 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         }
         return cls(**paper | changes)
 
-    def fit(
-        self, graph: Graph, labels: Labels | None = None, validation: Labels | None = None
-    ) -> Self:
-        """Learn from labels by id; by default those read with the graph.
-
-        Labels in `validation` choose settings and the epoch, and are never trained on.
-        """
-        self._check(graph)
+    def learn(self, graph: Graph, known: pd.Series, checked: pd.Series | None) -> None:
+        self._check()
         device, random = device_named(self.device), check_random_state(self.random_state)
-        labels = graph.labels if labels is None else labels
-        known = locate_labels({} if labels is None else labels, graph.ids)
-        checked = None if validation is None else locate_labels(validation, graph.ids)
         targets = plan_targets(known, checked, graph.n_nodes, self.folds, random)
         self.classes_ = targets.classes
 
@@ -215,33 +205,18 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         each = self._probabilities(inputs.widened(), relations)
         self.fingerprint_, self.probabilities_ = graph.fingerprint, np.mean(each, axis=0)
         self.out_of_fold_ = combine(targets.folds, each)
-        return self
 
-    def predict_proba(self, graph: Graph, known: Labels | None = None) -> np.ndarray:
-        """(n, classes) probabilities in the order of `graph.ids`, for any graph with like columns.
-
-        This model takes no labels as input, so `known` is checked and changes nothing.
-        """
-        check_is_fitted(self, "probabilities_")
-        self._check(graph)
-        locate_labels({} if known is None else known, graph.ids)
-        if graph.fingerprint == self.fingerprint_:
+    def infer(self, graph: Graph, known: np.ndarray) -> np.ndarray:
+        if self.remembers(graph):
             return self.probabilities_.copy()
+        return np.mean(self._probabilities(*self.inputs_for(graph)), axis=0)
+
+    def inputs_for(self, graph: Graph) -> tuple[NodeInputs, list[Relations]]:
+        """The graph made ready, and each network's relations in it."""
         rows, device = np.arange(graph.n_nodes), device_named(self.device)
         inputs = NodeInputs(graph, rows, self.describer_, self.spreading_, device, self.n_jobs)
-        shared = {id(m.rule): Relations(graph, m.rule, self.n_jobs) for m in self.members_}
-        relations = [shared[id(member.rule)] for member in self.members_]
-        return np.mean(self._probabilities(inputs, relations), axis=0)
-
-    def predict(self, graph: Graph, known: Labels | None = None) -> np.ndarray:
-        """(n,) labels in the order of `graph.ids`."""
-        likeliest = self.predict_proba(graph, known).argmax(axis=1)
-        return self.classes_[likeliest]
-
-    def score(self, graph: Graph, labels: Labels) -> float:
-        """Accuracy on the given labels, by id."""
-        truth = locate_labels(labels, graph.ids)
-        return float(np.mean(self.predict(graph)[truth.index] == truth.to_numpy()))
+        with reusing():
+            return inputs, [relations_of(graph, m.rule, None, self.n_jobs) for m in self.members_]
 
     def sample_distances(self, graph: Graph) -> np.ndarray:
         """The distances between random pairs of nodes that `add` and `drop` are quantiles of."""
@@ -296,9 +271,7 @@ class TRIGNN(ClassifierMixin, BaseEstimator):
         sizes = len(self.classes_), self.hidden, self.layers, self.branches
         return TRINetwork(inputs, *sizes, self.dropout, input_dropout, every_layer)
 
-    def _check(self, graph: Graph) -> None:
-        if not isinstance(graph, Graph):
-            raise InputError(f"Expected a graphshape.Graph, not {type(graph).__name__}.")
+    def _check(self) -> None:
         if isinstance(self.filtration, str):
             check_choice("filtration", self.filtration, FILTRATIONS)
         check_choice("stan_reads", self.stan_reads, ("features", "diagrams"))

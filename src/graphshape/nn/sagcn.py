@@ -32,6 +32,7 @@ class FieldNetwork(nn.Module):
         self, field: int, channels: int, classes: int, hidden: int = 64, dropout: float = 0.3
     ) -> None:
         super().__init__()
+        self.arguments = [field, channels, classes, hidden, dropout]
         self.convolutions = nn.Sequential(
             nn.Linear(field * channels, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
         )

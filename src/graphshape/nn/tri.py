@@ -76,6 +76,8 @@ class TRINetwork(nn.Module):
         every_layer: bool = True,
     ) -> None:
         super().__init__()
+        self.arguments: list[float] = [inputs, classes, hidden, layers, branches]
+        self.arguments += [dropout, input_dropout, every_layer]
         sizes = pairwise([inputs, *[hidden] * (layers - 1), classes])
         self.layers = nn.ModuleList(
             TRILayer(*size, branches, dropout if depth else input_dropout)

@@ -1,30 +1,17 @@
 """An evaluation's tables as pictures."""
 
-import io
-import warnings
 from collections.abc import Callable
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-STYLE = {
-    "text.parse_math": False,  # users' labels are text, dollar signs and all
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "figure.constrained_layout.use": True,
-    "figure.constrained_layout.h_pad": 0.1,
-    "figure.constrained_layout.w_pad": 0.1,
-}
-COLOURS = ("#0072b2", "#d55e00", "#777777")
+from graphshape.report.style import COLOURS, short, styled
+
 MOST_CLASSES_DRAWN = 20
 
 
-def _short(name: object) -> str:
-    return text if len(text := str(name)) <= 32 else text[:29] + "..."
-
-
+@styled
 def plot_scores(table: pd.DataFrame) -> Figure:
     """Each model's mean and standard deviation over the splits."""
     figure = Figure(figsize=(9, 1.2 + 0.35 * len(table)))
@@ -38,6 +25,7 @@ def plot_scores(table: pd.DataFrame) -> Figure:
     return figure
 
 
+@styled
 def plot_curves(table: pd.DataFrame) -> Figure:
     """Accuracy against each setting that was varied."""
     settings = table.groupby("setting", sort=False)
@@ -66,6 +54,7 @@ def plot_curves(table: pd.DataFrame) -> Figure:
     return figure
 
 
+@styled
 def plot_confusion(table: pd.DataFrame) -> Figure:
     """Counts for the commonest classes, shaded by their share of the given class."""
     counts = table.pivot(index="given", columns="predicted", values="rows")
@@ -73,7 +62,7 @@ def plot_confusion(table: pd.DataFrame) -> Figure:
     counts = counts.loc[totals.index, totals.index].to_numpy()
     shares = counts / np.maximum(totals.to_numpy(), 1)[:, None]
     figure = Figure(figsize=(3.5 + 0.45 * len(counts), 2.8 + 0.45 * len(counts)))
-    axes, names = figure.subplots(), list(map(_short, totals.index))
+    axes, names = figure.subplots(), list(map(short, totals.index))
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
         colour = "white" if shares[row, column] > 0.6 else "black"
@@ -84,6 +73,7 @@ def plot_confusion(table: pd.DataFrame) -> Figure:
     return figure
 
 
+@styled
 def plot_calibration(table: pd.DataFrame) -> Figure:
     """On the diagonal, confidence is as often right as it says."""
     figure = Figure(figsize=(4.4, 4.2))
@@ -95,6 +85,7 @@ def plot_calibration(table: pd.DataFrame) -> Figure:
     return figure
 
 
+@styled
 def plot_distances(table: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(5.5, 3.4))
     axes = figure.subplots()
@@ -112,11 +103,3 @@ PLOTS: dict[str, Callable[[pd.DataFrame], Figure]] = {
     "distances": plot_distances,
     "robustness": plot_curves,
 }
-
-
-def png_of(name: str, table: pd.DataFrame) -> bytes:
-    picture = io.BytesIO()
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        PLOTS[name](table).savefig(picture, format="png", dpi=130)
-    return picture.getvalue()

@@ -3,34 +3,40 @@
 from functools import partial
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphshape.errors import InputError
 from graphshape.graph.ids import check_classes
 from graphshape.io import read_graph, read_graphs
-from graphshape.io.output import check_writable, publish
+from graphshape.io.output import MODEL_FILES, check_writable, publish
 from graphshape.io.table import FilePath, about
 from graphshape.parallel import thread_count
 from graphshape.progress import step
+from graphshape.reuse import reusing
 from graphshape.workflow.methods import check_method, estimator_for
-from graphshape.workflow.results import FILES, Result, result_of
+from graphshape.workflow.predictions import wanted_class
+
+if TYPE_CHECKING:
+    from graphshape.workflow.results import Result
+
+FILES = [
+    "predictions.csv",
+    "metrics.json",
+    "report.html",
+    *(f"model/{name}" for name in MODEL_FILES),
+]
+ALERTS, DRAWING = "alerts.csv", "explanation.png"
+REMEMBERED = ("source", "target", "weight", "time", "id", "id_case", "graph")  # for `predict`
+NOT_FOR_READING = ("method", "adversarial", "top", "wanted", "seed", "jobs", "device")
 
 
 def classify_nodes(
-    edges: FilePath,
-    nodes: FilePath,
-    label: str,
-    out: FilePath,
-    method: str = "auto",
-    seed: int = 0,
-    jobs: int | None = None,
-    device: str = "cpu",
-    **reading: Any,
-) -> Result:
-    """Label every node, and write the results to `out`. `reading` goes to `read_graph`."""
-    read = partial(read_graph, edges, nodes, label, **reading)
-    settings = {"adversarial": False, "random_state": seed, "n_jobs": jobs, "device": device}
-    return _classify("nodes", method, read, f"{nodes}, column {label!r}", out, settings)
+    edges: FilePath, nodes: FilePath, label: str, out: FilePath, **options: Any
+) -> "Result":
+    """Label every node, and write the results to `out`. Options are as on the command line."""
+    running = {name: options.pop(name) for name in NOT_FOR_READING if name in options}
+    read = partial(read_graph, edges, nodes, label, **options)
+    return _classify("nodes", read, f"{nodes}, column {label!r}", out, **running)
 
 
 def classify_graphs(
@@ -39,50 +45,58 @@ def classify_graphs(
     labels: FilePath | None,
     label: str | None,
     out: FilePath,
-    method: str = "auto",
-    adversarial: bool = False,
-    seed: int = 0,
-    jobs: int | None = None,
-    device: str = "cpu",
-    **reading: Any,
-) -> Result:
-    """Label every graph, and write the results to `out`. `reading` goes to `read_graphs`."""
-    read = partial(read_graphs, edges, graph, labels, label, **reading)
-    settings = {"adversarial": adversarial, "random_state": seed, "n_jobs": jobs, "device": device}
-    return _classify("graphs", method, read, labels or edges, out, settings)
+    **options: Any,
+) -> "Result":
+    """Label every graph, and write the results to `out`. Options are as on the command line."""
+    running = {name: options.pop(name) for name in NOT_FOR_READING if name in options}
+    read = partial(read_graphs, edges, labels=labels, label=label, graph=graph, **options)
+    return _classify("graphs", read, labels or edges, out, **running)
 
 
 def _classify(
     job: str,
-    method: str,
     read: partial[Any],
     label_file: FilePath,
     out: FilePath,
-    settings: dict[str, Any],
-) -> Result:
+    method: str = "auto",
+    adversarial: bool = False,
+    top: int | None = None,
+    wanted: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    device: str = "cpu",
+) -> "Result":
     check_method(job, method)
-    thread_count(settings["n_jobs"])
-    check_writable(out, FILES)
+    thread_count(jobs)
+    check_writable(out, FILES + [ALERTS] * (top is not None))
     started = perf_counter()
     data = read()
     with about(label_file):
         if data.labels is None:
             raise InputError("There are no labels. Pass a table of them with --labels.")
         check_classes(data.labels)
+        ranked_for = wanted_class(wanted, top, data.labels.value_counts())
     times = {"read": perf_counter() - started}
 
     step("Loading the model")
-    model = estimator_for(job, method, **settings).fit(data)
-    details = {
-        "job": job,
-        "method": method,
-        "settings": model.get_params() | {"reading": read.keywords},
-        **({"members": model.members_.to_dict("index")} if method == "auto" else {}),
-        "chosen": model.choices_,
-        "times": times | {"fit": perf_counter() - started - times["read"]},
-    }
-    result = result_of(
-        Path(out), data.ids, data.labels, model.classes_, model.out_of_fold_, details
-    )
-    publish(out, result.files())
+    from graphshape.workflow.results import result_of  # loads torch, which bad input skips
+
+    with reusing():
+        model = estimator_for(
+            job, method, adversarial, random_state=seed, n_jobs=jobs, device=device
+        )
+        model.fit(data)
+        model.reading_ = {name: read.keywords.get(name) for name in REMEMBERED}
+        times["fit"] = perf_counter() - started - times["read"]
+        details = {
+            "job": job,
+            "method": method,
+            "settings": model.get_params() | {"reading": read.keywords},
+            **({"members": model.members_.to_dict("index")} if method == "auto" else {}),
+            "chosen": model.choices_,
+            "times": times,
+        }
+        result = result_of(Path(out), data, model, ranked_for, top, details)
+    times["report"] = perf_counter() - started - sum(times.values())
+    publish(out, result.files(), outdates=[ALERTS, DRAWING])
     return result

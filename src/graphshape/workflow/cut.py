@@ -1,6 +1,5 @@
 """`graphshape cut`."""
 
-import gzip
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from graphshape.errors import InputError, check_choice, listed
 from graphshape.io import read_graph
 from graphshape.io.accounts import read_accounts
 from graphshape.io.cells import Spelling
-from graphshape.io.output import check_writable, csv_bytes, publish
+from graphshape.io.output import check_writable, publish_table
 from graphshape.io.table import FilePath, about
 from graphshape.progress import step
 from graphshape.structure.cutting import WAYS, Cut, cut
@@ -42,9 +41,5 @@ def cut_table(
     table = result.graphs.edges
     if len(clashes := table.columns[table.columns.duplicated()]):
         raise InputError(f"{edges}: The output has its own column {listed(clashes)}. Rename yours.")
-    content = csv_bytes(table)
-    publish(
-        out.parent,
-        {out.name: gzip.compress(content, mtime=0) if out.suffix.lower() == ".gz" else content},
-    )
+    publish_table(out, table)
     return result

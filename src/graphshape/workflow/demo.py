@@ -1,20 +1,22 @@
 """`graphshape demo`: generated data, saved as a user would bring it, then classified."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from graphshape.datasets import cash_flows, payment_network
 from graphshape.io.output import csv_bytes, publish
 from graphshape.workflow.classify import classify_graphs, classify_nodes
-from graphshape.workflow.results import Result
+
+if TYPE_CHECKING:
+    from graphshape.workflow.results import Result
 
 KNOWN_NODES, KNOWN_GRAPHS = 0.25, 0.6
 N_GRAPHS, LARGEST_GRAPH = 400, 300
 
 
-def demo_nodes(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]:
+def demo_nodes(out: Path, seed: int, **running: Any) -> tuple["Result", pd.Series]:
     """The result, and the true labels that were kept from it."""
     network = payment_network(seed=seed)
     known = network.roles.sample(frac=KNOWN_NODES, random_state=seed)
@@ -29,7 +31,7 @@ def demo_nodes(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]
     return result, network.roles.drop(known.index)
 
 
-def demo_graphs(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]:
+def demo_graphs(out: Path, seed: int, **running: Any) -> tuple["Result", pd.Series]:
     """As `demo_nodes`, for whole graphs."""
     flows = cash_flows(N_GRAPHS, seed, largest=LARGEST_GRAPH)
     known = flows.kinds.sample(frac=KNOWN_GRAPHS, random_state=seed)

@@ -16,6 +16,7 @@ from graphshape.io.output import check_writable, csv_bytes, publish
 from graphshape.io.roles import wanted_names
 from graphshape.io.table import FilePath, about, read_table
 from graphshape.progress import step
+from graphshape.reuse import reusing
 from graphshape.workflow.methods import check_method, estimator_for
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 DRAWN = ("scores", "confusion", "calibration", "ablation", "sweep", "distances", "robustness")
 FILES = [f"{name}.csv" for name in (*DRAWN, "runs", "test_predictions", "per_value")]
-FILES += [f"{name}.png" for name in DRAWN]
+FILES += [f"{name}.png" for name in DRAWN] + ["report.html"]
 JOURNAL = ".graphshape-fits"
 
 
@@ -50,8 +51,8 @@ def evaluate_files(
     jobs: int | None = None,
     device: str = "cpu",
     **reading: Any,
-) -> "Evaluation":
-    """Evaluate the "nodes" or "graphs" job, and write tables and plots to `out`.
+) -> tuple["Evaluation", list[str]]:
+    """Evaluate the "nodes" or "graphs" job, and write the results to `out`. Also gives the verdict.
 
     `reading` goes to `read_graph` or `read_graphs`.
     """
@@ -73,7 +74,10 @@ def evaluate_files(
 
     step("Loading the models")
     from graphshape.evaluate import evaluate, make_splits  # late, as in `classify`
-    from graphshape.report.plots import png_of
+    from graphshape.report.page import page
+    from graphshape.report.plots import PLOTS
+    from graphshape.report.style import picture
+    from graphshape.workflow.reporting import after_evaluating
 
     with about(reading.get("labels") or reading.get("nodes") or edges):
         check_classes(data.labels)
@@ -81,26 +85,31 @@ def evaluate_files(
         ways = dict(zip(("parts", "groups", "times"), by, strict=True))
         splits = make_splits(data.labels, folds, repeats, test_share=test_share, seed=seed, **ways)
     chosen = {"ablation": ablation, "sweep": sweep, "robustness": robustness}
-    result = evaluate(
-        data,
-        splits=splits,
-        model=estimator_for(job, method, adversarial),
-        studies=[name for name, is_chosen in chosen.items() if is_chosen],
-        attacked=tampered,
-        per=columns.get("per"),
-        top=top,
-        journal=Path(out) / JOURNAL,
-        seed=seed,
-        n_jobs=jobs,
-        device=device,
-    )
+    with reusing():
+        result = evaluate(
+            data,
+            splits=splits,
+            model=estimator_for(job, method, adversarial),
+            studies=[name for name, is_chosen in chosen.items() if is_chosen],
+            attacked=tampered,
+            per=columns.get("per"),
+            top=top,
+            journal=Path(out) / JOURNAL,
+            seed=seed,
+            n_jobs=jobs,
+            device=device,
+        )
+        step("Explaining the top cases")
+        findings = after_evaluating(result, data)
     step("Drawing")
     files = {f"{name}.csv": csv_bytes(table, "%.6g") for name, table in result.tables.items()}
     files |= {
-        f"{name}.png": png_of(name, table) for name, table in result.tables.items() if name in DRAWN
+        f"{name}.png": picture(PLOTS[name](table))
+        for name, table in result.tables.items()
+        if name in DRAWN
     }
-    publish(out, files, outdates=FILES)
-    return result
+    publish(out, files | {"report.html": page(findings)}, outdates=FILES)
+    return result, findings.verdict()
 
 
 def _side_columns(job: str, asked: dict[str, str], reading: dict[str, Any]) -> dict[str, pd.Series]:

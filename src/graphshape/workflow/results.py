@@ -2,7 +2,7 @@
 
 import json
 import platform
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,60 +11,81 @@ import numpy as np
 import pandas as pd
 
 from graphshape import __version__
+from graphshape.evaluate import metrics as measures
+from graphshape.graph import Graph, GraphSet
 from graphshape.io.output import csv_bytes
+from graphshape.models.saving import model_files
+from graphshape.progress import step
+from graphshape.report.findings import Findings, about_alerts
+from graphshape.report.page import page
+from graphshape.workflow.predictions import alerts_table, predictions_table
+from graphshape.workflow.reporting import after_classifying
 
-FILES = ("predictions.csv", "metrics.json")
 LIBRARIES = ("lightgbm", "numba", "numpy", "pandas", "scikit-learn", "scipy", "torch")
 
 
 @dataclass(frozen=True)
 class Result:
+    """`summary` is the verdict, and what to expect of the alerts, as sentences."""
+
     folder: Path
     predictions: pd.DataFrame
     metrics: dict[str, Any]
+    summary: list[str]
+    others: dict[str, bytes]
 
     def files(self) -> dict[str, bytes]:
         metrics = json.dumps(self.metrics, indent=2, ensure_ascii=False, default=str) + "\n"
-        return dict(
-            zip(FILES, (csv_bytes(self.predictions, "%.6g"), metrics.encode()), strict=True)
-        )
+        tables = {"predictions.csv": csv_bytes(self.predictions, "%.6g")}
+        return tables | {"metrics.json": metrics.encode()} | self.others
 
 
 def result_of(
     folder: Path,
-    ids: pd.Index,
-    labels: pd.Series,
-    classes: np.ndarray,
-    probabilities: np.ndarray,
+    data: Graph | GraphSet,
+    model: Any,
+    wanted: Any,
+    top: int | None,
     details: dict[str, Any],
 ) -> Result:
-    """`probabilities` are in the order of `ids`, and out of fold wherever there is a label."""
-    predictions = pd.DataFrame(
-        {
-            "id": ids,
-            "predicted": classes[probabilities.argmax(axis=1)],
-            "confidence": probabilities.max(axis=1),
-            "given": labels.reindex(ids).to_numpy(),
-        }
-        | {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
+    """`wanted` is the class that the report and any `top` alerts rank for."""
+    step("Looking for unfamiliar rows and shortcuts, and explaining the top cases")
+    unfamiliar = model.unfamiliar(data)
+    predictions = predictions_table(
+        data.ids, model.classes_, model.out_of_fold_, data.labels, unfamiliar
     )
-    from graphshape.evaluate import metrics as measures  # loads torch, which bad input skips
-
-    truth = pd.Index(classes).get_indexer(labels)
-    held_out = probabilities[ids.get_indexer(labels.index)]
-    estimate: dict[str, Any] = measures.scores(truth, held_out, int(np.bincount(truth).argmin()))
-    estimate["interval"] = measures.wilson_interval(estimate["accuracy"], len(truth))
-    estimate["confusion"] = measures.confusion(truth, held_out).tolist()
-    unlabelled = predictions.loc[predictions["given"].isna(), "predicted"]
+    findings = after_classifying(model, data, unfamiliar, wanted)
+    metrics, summary = _metrics(predictions, model, findings) | details, findings.verdict()
+    step("Writing the report")
+    others = {f"model/{name}": content for name, content in model_files(model).items()}
+    others["report.html"] = page(findings)
+    if top is not None:
+        alerts = alerts_table(predictions, wanted, top)
+        others["alerts.csv"] = csv_bytes(alerts, "%.6g")
+        summary.append(about_alerts(alerts, wanted))
+        precision = alerts["probability"].mean() if len(alerts) else None
+        metrics["alerts"] = {"class": wanted, "top": len(alerts), "expected_precision": precision}
     versions = {"graphshape": __version__, "python": platform.python_version()}
-    metrics = {
-        "rows": len(ids),
+    metrics["versions"] = versions | {name: version(name) for name in LIBRARIES}
+    return Result(folder, predictions, metrics, summary, others)
+
+
+def _metrics(predictions: pd.DataFrame, model: Any, findings: Findings) -> dict[str, Any]:
+    is_given, classes = predictions["given"].notna(), model.classes_
+    truth = pd.Index(classes).get_indexer(predictions.loc[is_given, "given"])
+    held_out, counts = model.out_of_fold_[is_given], np.bincount(truth)
+    estimate: dict[str, Any] = measures.scores(truth, held_out, int(counts.argmin()))
+    estimate["interval"] = findings.interval
+    estimate["covered"] = 1 - findings.unfamiliar / len(predictions)
+    estimate["confusion"] = measures.confusion(truth, held_out).tolist()
+    guessed = predictions.loc[~is_given, "predicted"].value_counts()
+    return {
+        "rows": len(predictions),
         "classes": classes.tolist(),
-        "given": {name: int((labels == name).sum()) for name in classes},
-        "predicted": {name: int((unlabelled == name).sum()) for name in classes},
+        "given": dict(zip(classes.tolist(), counts.tolist(), strict=True)),
+        "predicted": {name: int(guessed.get(name, 0)) for name in classes},
         "estimate": estimate,
-        "baselines": {"majority": {"accuracy": float(np.bincount(truth).max() / len(truth))}},
-        **details,
-        "versions": versions | {name: version(name) for name in LIBRARIES},
+        "baselines": {"majority": {"accuracy": float(counts.max() / len(truth))}},
+        "shortcuts": list(map(asdict, findings.shortcuts)),
+        "drift": json.loads(findings.drift.to_json(orient="records")),
     }
-    return Result(folder, predictions, metrics)

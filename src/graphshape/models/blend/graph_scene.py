@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphshape.features.columns import Columns
-from graphshape.features.graph_profile import GraphProfile
+from graphshape.features.graph_profile import GraphProfile, Measures
 from graphshape.graph import GraphSet
 from graphshape.models.blend.assignment import colour_flags
 from graphshape.ragged import entries_of
@@ -29,8 +29,12 @@ class GraphScene:
         self.n_jobs, self.device = n_jobs, device
 
     @cached_property
+    def measures(self) -> Measures:
+        return self.profile.measures(self.data, self.n_jobs)
+
+    @cached_property
     def columns(self) -> Columns:
-        return self.profile.columns(self.data, self.n_jobs)
+        return self.profile.columns(self.data, self.measures, self.n_jobs)
 
     def table(self, source: str, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
         return self.columns.values[rows]

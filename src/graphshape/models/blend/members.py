@@ -7,6 +7,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 import pandas as pd
 
+from graphshape.graph import GraphSet
+
 UNKNOWN = -1
 
 
@@ -84,17 +86,27 @@ class Network:
     """One of our estimators as a member."""
 
     estimator: Any
+    columns: np.ndarray  # the number of each of its classes
     n_classes: int
 
     @classmethod
     def fit(cls, estimator: Any, scene: Any, lesson: Lesson) -> Self:
-        parts = (pd.Series(codes, scene.data.ids) for codes in (lesson.known, lesson.checked))
+        parts = (pd.Series(codes)[codes != UNKNOWN] for codes in (lesson.known, lesson.checked))
         estimator.set_params(random_state=lesson.seed, n_jobs=scene.n_jobs, device=scene.device)
-        estimator.fit(scene.data, *(part[part != UNKNOWN] for part in parts))
-        return cls(estimator, lesson.n_classes)
+        estimator.learn(scene.data, *parts)
+        return cls(estimator, estimator.classes_, lesson.n_classes)
+
+    def on(self, scene: Any) -> Any:
+        return self.estimator.set_params(n_jobs=scene.n_jobs, device=scene.device)
 
     def probabilities(self, scene: Any, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
-        self.estimator.set_params(n_jobs=scene.n_jobs, device=scene.device)
         found = np.zeros((len(rows), self.n_classes))
-        found[:, self.estimator.classes_] = self.estimator.predict_proba(scene.data)[rows]
+        data, estimator = scene.data, self.on(scene)
+        if (
+            isinstance(data, GraphSet)
+            and 2 * len(rows) < len(data)
+            and not estimator.remembers(data)
+        ):
+            data, rows = data[rows], np.arange(len(rows))
+        found[:, self.columns] = estimator.infer(data, known)[rows]
         return found

@@ -51,6 +51,14 @@ class Trees:
         found = self.booster.predict(table, num_threads=thread_count(scene.n_jobs))
         return found if found.ndim == 2 else np.column_stack([1 - found, found])
 
+    def contributions(self, table: np.ndarray) -> np.ndarray:
+        """(rows, classes, columns) Shapley values of the scores."""
+        found = self.booster.predict(table, pred_contrib=True, num_threads=1)
+        found = found.reshape(len(table), -1, table.shape[1] + 1)[..., :-1]
+        if "\naverage_output" in self.text:  # a forest's are summed over its trees
+            found /= self.booster.current_iteration()
+        return found if found.shape[1] > 1 else np.concatenate([0 * found, found], axis=1)
+
 
 def _boosting(n_rows: int, n_columns: int, classes: int) -> tuple[int, dict[str, Any]]:
     rounds = int(np.clip(MOST_TREES // classes, 10, 150 if n_rows < 2000 else 300))

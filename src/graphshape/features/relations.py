@@ -37,7 +37,7 @@ class ShapeRule:
     cap: float | None = None
 
     def reads_labels(self, graph: Graph) -> bool:
-        if not self.by_attributes or graph.features is None:
+        if not self.by_attributes or graph.features is None or not isinstance(self.metric, str):
             return False
         return (usual_metric(graph.features) if self.metric == "auto" else self.metric) == "hvdm"
 

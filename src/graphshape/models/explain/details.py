@@ -1,0 +1,105 @@
+"""The nodes and transfers that an explanation lists, and the part of the graph that it draws."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graphshape.graph import Graph, GraphSet
+from graphshape.models.blend.members import UNKNOWN
+from graphshape.models.explain.effects import Effects
+from graphshape.models.explain.removal import effects_of_removal
+
+MOST_NODES, MOST_TRANSFERS, MOST_DRAWN = 5, 6, 20
+
+
+class Details(NamedTuple):
+    """As the attributes of `Explanation`."""
+
+    nodes: pd.DataFrame
+    transfers: pd.DataFrame
+    scene: Graph | None
+    centre: Any
+
+
+NO_DETAILS = Details(
+    pd.DataFrame(columns=["id", "given", "effect"]),
+    pd.DataFrame(columns=["source", "target", "weight"]),
+    None,
+    None,
+)
+
+
+def around_node(case: Effects, graph: Graph, known: np.ndarray, classes: np.ndarray) -> Details:
+    effects = pd.Series(case.nodes, dtype=float)
+    effects = effects[effects > 0.005].nlargest(MOST_NODES)
+    nodes = effects.index.to_numpy(dtype=np.int64)
+    rows, weights = graph.transfers, graph.symmetrised[[case.row]]
+    partners = weights.indices[np.argsort(-weights.data, kind="stable")]
+    links = [np.intersect1d(graph.symmetrised[[node]].indices, partners)[:1] for node in nodes]
+    beside = [graph.symmetrised[[node]].indices for node in nodes if node in partners]
+    closing = pd.Series(np.concatenate([partners[:0], *beside])).loc[
+        lambda found: found.duplicated()
+    ]
+    wanted = [[case.row], nodes, *links, partners[: MOST_DRAWN // 2], closing[:4]]
+    drawn = pd.unique(np.concatenate(wanted).astype(np.int64))[:MOST_DRAWN]
+    labels = pd.Series(classes[known[drawn]], graph.ids[drawn], dtype=object)[
+        known[drawn] != UNKNOWN
+    ]
+    scene = _among(graph, drawn, labels)
+
+    is_own = (rows.source == case.row) | (rows.target == case.row)
+    own = rows.take(np.flatnonzero(is_own))
+    others = own.source + own.target - case.row
+    shares = np.abs(own.amount) / np.maximum(
+        pd.Series(np.abs(own.amount)).groupby(others).transform("sum"), 1e-300
+    )
+    ranks = (shares * effects.reindex(others).to_numpy()).dropna().nlargest(MOST_TRANSFERS)
+    table = pd.DataFrame(
+        {
+            "id": graph.ids[nodes],
+            "given": labels.reindex(graph.ids[nodes]).to_numpy(),
+            "effect": effects.to_numpy(),
+        }
+    )
+    transfers = Graph(own.take(ranks.index.to_numpy()), None, graph.ids, graph.directed).edges
+    return Details(table, transfers, scene, graph.ids[case.row])
+
+
+def within_graph(case: Effects, graph: Graph, model: Any) -> Details:
+    """Without a model to ask, only the scene is chosen."""
+    table, transfers, first = *NO_DETAILS[:2], np.empty(0, dtype=np.int64)
+    if model is not None:
+
+        def log_odds(versions: GraphSet) -> np.ndarray:
+            return (
+                np.log(model.infer(versions, np.full(len(versions), UNKNOWN)) + 1e-300)
+                @ case.direction
+            )
+
+        nodes, pairs = (e[e > 0.005] for e in effects_of_removal(graph, log_odds))
+        nodes, rows = nodes.nlargest(MOST_NODES), graph.transfers
+        table = pd.DataFrame(
+            {"id": graph.ids[nodes.index], "given": None, "effect": nodes.to_numpy()}
+        )
+        ranked = pd.DataFrame(
+            {"effect": pairs.reindex(rows.pair_keys()).to_numpy(), "size": np.abs(rows.amount)}
+        )
+        kept = ranked.dropna().nlargest(MOST_TRANSFERS, ["effect", "size"]).index.to_numpy()
+        transfers = graph.edges.iloc[kept].reset_index(drop=True)
+        first = np.concatenate([nodes.index, rows.source[kept], rows.target[kept]])
+    busiest = np.argsort(-np.diff(graph.symmetrised.indptr), kind="stable")[: MOST_DRAWN // 4]
+    heaviest = graph.transfers.take(np.argsort(-np.abs(graph.transfers.amount), kind="stable"))
+    attached = np.isin(heaviest.source, busiest) | np.isin(heaviest.target, busiest)
+    ends = np.column_stack([heaviest.source, heaviest.target])
+    wanted = [first, busiest, ends[attached].ravel(), ends.ravel(), np.arange(graph.n_nodes)]
+    drawn = pd.unique(np.concatenate(wanted).astype(np.int64))[:MOST_DRAWN]
+    return Details(table, transfers, _among(graph, drawn, None), None)
+
+
+def _among(graph: Graph, nodes: np.ndarray, labels: pd.Series | None) -> Graph:
+    places, rows = np.full(graph.n_nodes, -1), graph.transfers
+    places[nodes] = np.arange(len(nodes))
+    rows = rows.take(np.flatnonzero((places[rows.source] >= 0) & (places[rows.target] >= 0)))
+    rows = rows.between(places[rows.source], places[rows.target])
+    return Graph(rows, None, graph.ids[nodes], graph.directed, labels)

@@ -1,0 +1,155 @@
+"""What a model remembers of its data: to find similar cases, unfamiliar rows, and drift."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from graphshape.features.encoding import Encoder, TableEncoder, WordEncoder, fit_encoder
+from graphshape.features.glossary import in_words
+from graphshape.features.topics import Topics
+from graphshape.features.traits import attribute_traits, flow_traits, row_means_of
+from graphshape.graph import Graph, GraphSet
+from graphshape.models.folds import class_by_class
+from graphshape.structure.centrality import side_by_side
+
+Data = Graph | GraphSet
+MOST_CASES, MOST_SAMPLED, BLOCK = 2000, 20_000, 4096
+USUAL_SHARE = 0.99  # of labelled rows lie within `reach` of another
+LEVELS = np.linspace(0.05, 0.95, 19)
+NOTABLE_SHIFT, KOLMOGOROV_999 = 0.15, 1.95
+DRIFT_COLUMNS = ["column", "shift", "median_before", "median_now"]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A column's distribution: the share of `count` values under, and not over, each of `cuts`."""
+
+    cuts: np.ndarray
+    shares: np.ndarray
+    count: int
+    median: float
+
+    @classmethod
+    def of(cls, values: pd.Series, cuts: np.ndarray | None = None) -> Self:
+        """Gaps count as the least of all values."""
+        sample = values.iloc[:: 1 + len(values) // MOST_SAMPLED]
+        ordered = np.sort(sample.fillna(-np.inf).to_numpy())
+        cuts = np.quantile(ordered, LEVELS, method="inverted_cdf") if cuts is None else cuts
+        counts = [np.searchsorted(ordered, cuts), np.searchsorted(ordered, cuts, side="right")]
+        return cls(cuts, np.array(counts) / len(ordered), len(ordered), float(sample.median()))
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`cases` holds labelled rows' class numbers by id, and `places` their scaled traits."""
+
+    attribute_encoder: Encoder | None
+    topics: Topics | None
+    encoder: TableEncoder
+    spreads: dict[str, Spread]
+    cases: pd.Series
+    places: np.ndarray
+    reach: float
+    fingerprint: str
+    labelled: np.ndarray
+
+    @classmethod
+    def fit(cls, data: Data, codes: pd.Series) -> Self:
+        """`codes` are the class numbers of the labelled rows, by position."""
+        features = side_by_side(data)[0].features
+        attribute_encoder, topics = fit_encoder(features), None
+        if isinstance(attribute_encoder, WordEncoder):
+            words = attribute_encoder(features)
+            topics = Topics.fit(words[:: 1 + words.shape[0] // MOST_SAMPLED])
+        traits, rows = _traits(data, attribute_encoder), codes.index.to_numpy()
+        dealt = class_by_class(np.arange(len(rows)), codes.to_numpy(), np.random.RandomState(0))
+        firsts = np.unique(codes, return_index=True)[1]
+        kept = np.union1d(firsts, dealt[:: -(-len(rows) // MOST_CASES)])
+        encoder = TableEncoder.fit(traits.iloc[rows[kept]])
+        spreads = {name: Spread.of(values) for name, values in traits.items()}
+        cases = pd.Series(codes.to_numpy()[kept], data.ids[rows[kept]])
+        places = _places(data, traits, encoder, attribute_encoder, topics, rows[kept])
+        gaps = _distances(places, places)
+        np.fill_diagonal(gaps, np.inf)
+        reach = float(np.quantile(gaps.min(axis=1), USUAL_SHARE, method="inverted_cdf"))
+        parts = attribute_encoder, topics, encoder, spreads, cases, places
+        return cls(*parts, reach, data.fingerprint, rows)
+
+    def _places_of(self, data: Data, rows: np.ndarray) -> np.ndarray:
+        traits = _traits(data, self.attribute_encoder)
+        return _places(data, traits, self.encoder, self.attribute_encoder, self.topics, rows)
+
+    def unfamiliar(self, data: Data) -> np.ndarray:
+        places = self._places_of(data, np.arange(len(data.ids)))
+        blocks = np.array_split(places, 1 + len(places) // BLOCK)
+        gaps = np.concatenate([_distances(block, self.places).min(axis=1) for block in blocks])
+        if data.fingerprint == self.fingerprint:
+            gaps[self.labelled] = 0
+        return gaps > self.reach + 0.02  # the distances' own rounding
+
+    def similar(self, data: Data, rows: np.ndarray, count: int) -> list[pd.DataFrame]:
+        """For each row, the nearest other labelled cases: `id`, class `code` and `distance`."""
+        found = []
+        for row, gaps in zip(
+            rows, _distances(self._places_of(data, rows), self.places), strict=True
+        ):
+            table = pd.DataFrame(
+                {"id": self.cases.index, "code": self.cases.to_numpy(), "distance": gaps}
+            )
+            if data.fingerprint == self.fingerprint:
+                table = table[~self.cases.index.isin(data.ids[[row]])]
+            found.append(table.nsmallest(count, "distance"))
+        return found
+
+    def drift(self, data: Data) -> pd.DataFrame:
+        """`shift` is the greatest change in the share of rows at or under some value."""
+        return _drift(self.spreads, _traits(data, self.attribute_encoder))
+
+    def drift_from(self, data: Data, chosen: np.ndarray) -> pd.DataFrame:
+        """As `drift`, from the chosen rows of the data to its others."""
+        traits = _traits(data, self.attribute_encoder)
+        spreads = {name: Spread.of(values) for name, values in traits[chosen].items()}
+        return _drift({} if chosen.all() else spreads, traits[~chosen])
+
+
+def _drift(spreads: dict[str, Spread], traits: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for name, values in traits.items():
+        if (before := spreads.get(name)) is None:
+            continue
+        now = Spread.of(values, before.cuts)
+        shift = float(np.abs(now.shares - before.shares).max())
+        if shift > max(NOTABLE_SHIFT, KOLMOGOROV_999 * (1 / now.count + 1 / before.count) ** 0.5):
+            rows.append([name, shift, before.median, now.median])
+    table = pd.DataFrame(rows, columns=DRIFT_COLUMNS)
+    return table.sort_values("shift", ascending=False, kind="stable", ignore_index=True)
+
+
+def _traits(data: Data, encoder: Encoder | None) -> pd.DataFrame:
+    """The user's columns keep their names, in quotes; ours are in plain words."""
+    own = attribute_traits(data, encoder).rename(columns="'{}'".format)
+    return pd.concat([own, flow_traits(data).rename(columns=in_words)], axis=1)
+
+
+def _places(
+    data: Data,
+    traits: pd.DataFrame,
+    encoder: TableEncoder,
+    words: Encoder | None,
+    topics: Topics | None,
+    rows: np.ndarray,
+) -> np.ndarray:
+    scaled = encoder(traits.iloc[rows]) if encoder.width else np.zeros((len(rows), 1), np.float32)
+    if words is None or topics is None:
+        return scaled
+    about = row_means_of(data, topics(words(side_by_side(data)[0].features)))[rows]
+    return np.hstack([scaled, 2 * scaled.shape[1] ** 0.5 * about], dtype=np.float32)
+
+
+def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    squares = first @ (-2 * second.T)
+    squares += np.vecdot(second, second)
+    squares += np.vecdot(first, first)[:, None]
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

@@ -1,0 +1,60 @@
+"""One HTML page that needs nothing beside it."""
+
+import base64
+import hashlib
+from importlib.resources import files
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from graphshape import __version__
+from graphshape.errors import printable
+from graphshape.models.explain.wording import number
+from graphshape.report.drawings import plot_case, plot_diagrams
+from graphshape.report.findings import Findings
+from graphshape.report.plots import plot_calibration, plot_confusion
+from graphshape.report.style import picture, short
+
+LONGEST_TEXT = 600
+
+
+def page(findings: Findings) -> bytes:
+    """Users' text is escaped, pictures are inert images, and only our own script may run."""
+    folder = files("graphshape.report")
+    template, script, style = (
+        (folder / f"page.{kind}").read_text("utf-8") for kind in ("html", "js", "css")
+    )
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, finalize=_as_text
+    )
+    environment.filters |= {
+        "percent": "{:.1%}".format,
+        "number": lambda v: number(v) if v == v else "none",
+        "short": short,
+    }
+    values = np.concatenate(
+        [[1.0], *(d.ravel() for pair in findings.diagrams.values() for d in pair)]
+    )
+    top = 1.15 * values[np.isfinite(values)].max()
+    drawn = [case.explanation for case in findings.cases if case.explanation.scene is not None]
+    pictures = {
+        "confusion": _image(plot_confusion(findings.confusion)),
+        "calibration": _image(plot_calibration(findings.calibration)),
+        "drawings": [(explanation, _image(plot_case(explanation))) for explanation in drawn],
+        "diagrams": {
+            name: _image(plot_diagrams(*pair, top)) for name, pair in findings.diagrams.items()
+        },
+    }
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    own = {"script": script, "digest": digest, "style": style, "version": __version__}
+    return environment.from_string(template).render(found=findings, **pictures, **own).encode()
+
+
+def _as_text(value: object) -> object:
+    is_markup = hasattr(value, "__html__")
+    return value if is_markup else printable(str(value)[:LONGEST_TEXT])
+
+
+def _image(figure: Figure) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(picture(figure, "svg")).decode()

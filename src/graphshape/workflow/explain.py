@@ -1,0 +1,35 @@
+"""`graphshape explain`."""
+
+from pathlib import Path
+from typing import Any
+
+from graphshape.errors import check_choice
+from graphshape.io.output import check_writable, publish
+from graphshape.io.table import FilePath, about
+from graphshape.report import plot_case
+from graphshape.report.style import picture
+from graphshape.reuse import reusing
+from graphshape.workflow.classify import DRAWING
+from graphshape.workflow.ids import id_named
+from graphshape.workflow.predictions import class_named
+from graphshape.workflow.saved import open_saved
+
+
+def explain(
+    subject: str, wanted: str | None = None, out: FilePath | None = None, **inputs: Any
+) -> list[str]:
+    """Lines that explain one id's prediction; its drawing goes to `out`."""
+    out = Path(inputs["model"]) / DRAWING if out is None else Path(out)
+    check_choice("The drawing's suffix", out.suffix.lower(), (".png", ".svg"))
+    check_writable(out.parent, [out.name])
+    opened = open_saved(**inputs)
+    model, data = opened.model, opened.data
+    towards = None if wanted is None else class_named(wanted, model.classes_)
+    with reusing(), about(inputs["edges"]):
+        subject = id_named(subject, data.ids)
+        explanation = model.explain(data, subject, towards=towards, **opened.options)
+        is_unfamiliar = model.unfamiliar(data)[data.ids.get_loc(subject)]
+    publish(out.parent, {out.name: picture(plot_case(explanation), out.suffix.lower()[1:])})
+    caution = ["It is unlike any labelled case, so do not trust this probability."]
+    closing = f"Figures in brackets are effects on the log odds. The drawing is in {out}."
+    return [*explanation.lines(), *caution * int(is_unfamiliar), closing]

@@ -1,0 +1,9 @@
+"""An id as it is typed on the command line."""
+
+import pandas as pd
+
+
+def id_named(text: str, ids: pd.Index) -> str:
+    """As typed; else as copied from our CSV, behind an apostrophe; else as `--id-case` folds it."""
+    spellings = (text, text.removeprefix("'"), text.lower())
+    return next((spelling for spelling in spellings if spelling in ids), text)

@@ -1,0 +1,58 @@
+"""`graphshape predict`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphshape.graph import Graph
+from graphshape.io.output import check_writable, publish, table_bytes
+from graphshape.io.table import FilePath
+from graphshape.report.findings import about_alerts, coverage
+from graphshape.reuse import reusing
+from graphshape.workflow.predictions import alerts_table, predictions_table, wanted_class
+from graphshape.workflow.saved import open_saved
+
+
+@dataclass(frozen=True)
+class Scored:
+    predictions: pd.DataFrame
+    drift: pd.DataFrame
+    summary: list[str]
+
+
+def predict(
+    out: FilePath, top: int | None = None, wanted: str | None = None, **inputs: Any
+) -> Scored:
+    """Score new data with a saved model. `inputs` go to `open_saved`."""
+    out = Path(out)
+    stem, dot, suffixes = out.name.partition(".")
+    names = [out.name, f"{stem}-alerts{dot}{suffixes}"]
+    check_writable(out.parent, names[: 1 + (top is not None)])
+    opened = open_saved(**inputs)
+    model, data = opened.model, opened.data
+    counts = np.bincount(model.labels_, minlength=len(model.classes_))
+    ranked_for = wanted_class(wanted, top, pd.Series(counts, model.classes_))
+    given = opened.known
+    with reusing():
+        probabilities = model.predict_proba(data, **opened.options)
+        unfamiliar, drift = model.unfamiliar(data), model.drift(data)
+    if isinstance(data, Graph):
+        codes = pd.Series(model.known_codes(data, given, opened.options["same_ids"]), data.ids)
+        given = codes[codes >= 0].map(dict(enumerate(model.classes_)))
+    tables = [predictions_table(data.ids, model.classes_, probabilities, given, unfamiliar)]
+    job = "nodes" if isinstance(data, Graph) else "graphs"
+    summary = [f"Scored {len(data.ids):,} {job}, in {out}."]
+    summary.append(coverage(job, int(unfamiliar.sum()), len(unfamiliar), "scored"))
+    if top is not None:
+        tables.append(alerts_table(tables[0], ranked_for, top))
+        summary.append(
+            f"{about_alerts(tables[1], ranked_for)} They are in {out.parent / names[1]}."
+        )
+    files = {
+        name: table_bytes(name, table, "%.6g") for name, table in zip(names, tables, strict=False)
+    }
+    publish(out.parent, files, outdates=names)
+    return Scored(tables[0], drift, summary)

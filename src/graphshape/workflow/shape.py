@@ -1,0 +1,81 @@
+"""`graphshape similar`, `embed` and `rewire`: shape without labels."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graphshape import features
+from graphshape.errors import InputError, check_between, quoted
+from graphshape.io import read_graph, read_graphs
+from graphshape.io.members import has_members
+from graphshape.io.output import check_writable, publish_table
+from graphshape.io.table import FilePath, about
+from graphshape.workflow.ids import id_named
+
+
+def similar(
+    edges: FilePath,
+    to: str,
+    top: int,
+    hops: int | None,
+    out: Path | None,
+    jobs: int | None,
+    **reading: Any,
+) -> pd.DataFrame:
+    if out is not None:
+        check_writable(out.parent, [out.name])
+    graph = read_graph(edges, **reading)
+    with about(edges):
+        table = features.similar(
+            graph, id_named(to, graph.ids), top, hops=hops or "auto", n_jobs=jobs
+        )
+    if out is not None:
+        publish_table(out, table, "%.6g")
+    return table
+
+
+def embed(
+    edges: FilePath, out: Path, graph: str | None, jobs: int | None, **reading: Any
+) -> pd.DataFrame:
+    """A row per node; with `graph`, or from a folder or zip of graphs, a row per graph."""
+    check_writable(out.parent, [out.name])
+    if graph is None and not has_members(edges):
+        table = features.NodeFeatures(n_jobs=jobs).fit_transform(read_graph(edges, **reading))
+    else:
+        table = features.GraphFeatures(n_jobs=jobs).fit_transform(
+            read_graphs(edges, graph, **reading)
+        )
+    publish_table(out, table.rename_axis("id").reset_index(), "%.15g")
+    return table
+
+
+def rewire(
+    edges: FilePath,
+    out: Path,
+    add: str,
+    drop: str,
+    per_node: int | None,
+    hops: int | None,
+    jobs: int | None,
+    **reading: Any,
+) -> pd.DataFrame:
+    quantiles = _quantile("--add", add), _quantile("--drop", drop)
+    check_writable(out.parent, [out.name])
+    graph = read_graph(edges, **reading)
+    table = features.rewired_edges(
+        graph, *quantiles, per_node=per_node, hops=hops or "auto", n_jobs=jobs
+    )
+    publish_table(out, table, "%.6g")
+    return table
+
+
+def _quantile(option: str, text: str) -> float | None:
+    if text.lower() == "none":
+        return None
+    try:
+        quantile = float(text)
+    except ValueError:
+        raise InputError(f"{option} must be a quantile or 'none', not {quoted(text)}.") from None
+    check_between(option, quantile, 0, 1)
+    return quantile
