@@ -33,7 +33,15 @@ def test_predictions_cover_every_node_and_keep_text_as_text(classify, tmp_path):
     assert "source 'from'; target 'to'" in result.stderr
     written = (tmp_path / "run" / "predictions.csv").read_bytes()
     table = pd.read_csv(tmp_path / "run" / "predictions.csv", dtype={"id": str}, na_filter=False)
-    assert table.columns.tolist() == ["id", "predicted", "confidence", "given", "p_=b", "p_[red]a"]
+    assert table.columns.tolist() == [
+        "id",
+        "predicted",
+        "confidence",
+        "given",
+        "unfamiliar",
+        "p_=b",
+        "p_[red]a",
+    ]
     assert table["id"].tolist() == ["007", "7", "'=1+1", "NA", "alone"]
     assert table["given"].tolist() == ["[red]a", "'=b", "[red]a", "", "'=b"]
     assert table["confidence"].equals(table.filter(like="p_").max(axis=1))

@@ -16,7 +16,7 @@ from graphshape.structure.centrality import side_by_side
 
 Data = Graph | GraphSet
 MOST_CASES, MOST_SAMPLED, BLOCK = 2000, 20_000, 4096
-USUAL_SHARE = 0.99  # of labelled rows lie within `reach` of another
+USUAL_SHARE, MARGIN = 0.95, 1.2  # `reach` is a margin beyond most labelled rows' nearest other
 LEVELS = np.linspace(0.05, 0.95, 19)
 NOTABLE_SHIFT, KOLMOGOROV_999 = 0.15, 1.95
 DRIFT_COLUMNS = ["column", "shift", "median_before", "median_now"]
@@ -73,7 +73,7 @@ class Reference:
         places = _places(data, traits, encoder, attribute_encoder, topics, rows[kept])
         gaps = _distances(places, places)
         np.fill_diagonal(gaps, np.inf)
-        reach = float(np.quantile(gaps.min(axis=1), USUAL_SHARE, method="inverted_cdf"))
+        reach = MARGIN * float(np.quantile(gaps.min(axis=1), USUAL_SHARE, method="inverted_cdf"))
         parts = attribute_encoder, topics, encoder, spreads, cases, places
         return cls(*parts, reach, data.fingerprint, rows)
 
@@ -117,7 +117,8 @@ class Reference:
 def _drift(spreads: dict[str, Spread], traits: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for name, values in traits.items():
-        if (before := spreads.get(name)) is None:
+        # One hub sets these for all its neighbours at once, so they swing by chance.
+        if (before := spreads.get(name)) is None or name.endswith("a partner's partners"):
             continue
         now = Spread.of(values, before.cuts)
         shift = float(np.abs(now.shares - before.shares).max())

@@ -17,7 +17,7 @@ from graphshape.models.explain.wording import number
 from graphshape.report.style import COLOURS, short, styled
 
 MOST_ARROWS, MOST_AMOUNTS = 45, 10
-CLASS_COLOURS = ("#009e73", "#56b4e9", "#cc79a7", "#e6c200", "#8c6d31")
+CLASS_COLOURS = ("#009e73", "#56b4e9", "#cc79a7", "#e6c200", "#8c6d31", "#0072b2", "#7b3294")
 UNLABELLED, QUIET = "#d5d8dc", "#a9aeb5"
 
 
@@ -33,9 +33,11 @@ def plot_case(explanation: Explanation) -> Figure:
     is_centre = scene.ids.isin([explanation.centre])
     _draw_transfers(axes, scene, places, is_centre, mattered)
 
-    given = [] if scene.labels is None else scene.labels.value_counts().index
-    palette = dict(zip(given, CLASS_COLOURS, strict=False))
     labels = {} if scene.labels is None else scene.labels.to_dict()
+    given = [name for name in explanation.classes if name in labels.values()]
+    # While there are colours enough, a class keeps its own from one drawing to the next.
+    coloured = explanation.classes if len(explanation.classes) <= len(CLASS_COLOURS) else given
+    palette = {n: c for n, c in zip(coloured, CLASS_COLOURS, strict=False) if n in given}
     fills = [palette.get(labels.get(name), UNLABELLED) for name in scene.ids]
     fills = np.where(is_centre, COLOURS[1], fills).tolist()
     rims = np.where(mattered, "black", "white").tolist()

@@ -27,7 +27,9 @@ def demo_nodes(out: Path, seed: int, **running: Any) -> tuple["Result", pd.Serie
     }
     publish(out, {name: csv_bytes(table) for name, table in tables.items()})
     files = out / "payments.csv", out / "accounts.csv"
-    result = classify_nodes(*files, "role", out / "nodes", seed=seed, **running)
+    result = classify_nodes(
+        *files, "role", out / "nodes", seed=seed, wanted="mule", top=50, **running
+    )
     return result, network.roles.drop(known.index)
 
 

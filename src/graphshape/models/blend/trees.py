@@ -11,7 +11,7 @@ from graphshape.parallel import thread_count
 
 MOST_ROWS = 100_000
 MOST_TREES = 1200
-CELLS_PER_THREAD = 100_000
+CELLS_PER_THREAD = 500_000  # below this, threads gain little, and stall when another program runs
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Explanation:
     label: Any
     probability: float
     rival: Any
+    classes: list[Any]
     reasons: pd.DataFrame
     similar: pd.DataFrame
     nodes: pd.DataFrame
@@ -124,6 +125,7 @@ def explain_rows(
                 model.classes_[chosen[place]],
                 probabilities[place, chosen[place]],
                 model.classes_[rivals[place]],
+                model.classes_.tolist(),
             )
             reasons = _reasons(case, facts, known, model.classes_)
             found.append(
