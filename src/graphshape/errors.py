@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from importlib import import_module
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any
@@ -27,6 +28,16 @@ def listed(values: Collection[Any], most: int = 5) -> str:
     """The first few of a user's values, and how many more there are."""
     shown = ", ".join(quoted(value) for value in islice(values, most))
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def extra(module: str, name: str) -> Any:
+    """An optional library, or an error with the command that installs it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f'This needs {module.split(".")[0]}. Install it with: pip install "graphshape[{name}]"'
+        ) from None
 
 
 def check_choice(name: str, value: Any, choices: Iterable[Any]) -> None:

@@ -47,7 +47,7 @@ def graphshape(
 
 
 @classify.command("nodes")
-@takes(groups.one_graph, groups.alerts, *LEARNING)
+@takes(groups.one_graph, groups.formats, groups.alerts, *LEARNING)
 def classify_nodes(**options: Any) -> None:
     """Label every node of one network."""
     with running():
@@ -58,7 +58,7 @@ def classify_nodes(**options: Any) -> None:
 
 
 @classify.command("graphs")
-@takes(groups.many_graphs, groups.alerts, *LEARNING)
+@takes(groups.many_graphs, groups.formats, groups.alerts, *LEARNING)
 def classify_graphs(**options: Any) -> None:
     """Label every graph of a set."""
     with running():
@@ -107,7 +107,7 @@ def similar(
     to: Annotated[str, option("ID", "The node to compare with.")],
     top: Annotated[int, option("N", "How many to list.")] = 10,
     hops: groups.Hops = None,
-    out: Annotated[Path | None, option("FILE", "Also write them as CSV.")] = None,
+    out: Annotated[Path | None, option("FILE", "Also write them to a file.")] = None,
     **options: Any,
 ) -> None:
     """List the nodes whose neighbourhoods are shaped most like one node's."""
@@ -183,7 +183,7 @@ def _evaluate(job: str, options: dict[str, Any]) -> None:
 def cut(
     edges: groups.Edges,
     by: Annotated[str, option("components|communities|ego", "How to group.")],
-    out: Annotated[Path, option("FILE", "The long table to write, as CSV.")],
+    out: Annotated[Path, option("FILE", "The long table to write.")],
     accounts: Annotated[Path | None, option("TABLE", "For ego: the centres' ids.")] = None,
     hops: Annotated[int, option("N", "For ego: the radius.", min=1)] = 1,
     resolution: Annotated[float, option("X", "For communities: higher gives smaller ones.")] = 1.0,

@@ -38,26 +38,35 @@ def flag(name: str, text: str, panel: str | None = None) -> Any:
 
 EDGES, NODES, SPELLING = "Edge columns", "Node and label columns", "Spelling"
 SPLITS, STUDIES, ALERTS, RUNNING = "Splits", "Studies", "Alerts", "Running"
-Edges = Annotated[Path, typer.Argument(metavar="EDGES", help="CSV table with a row per transfer.")]
+Edges = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="EDGES...",
+        help="Tables with a row per transfer, or a graph file. FILE:NAME picks a sheet or a "
+        "database's table, and - is standard input.",
+    ),
+]
 Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the results.")]
-File = Annotated[Path, typer.Option("--out", metavar="FILE", help="The CSV file to write.")]
+File = Annotated[
+    Path, typer.Option("--out", metavar="FILE", help="The CSV or Parquet file to write.")
+]
 Hops = Annotated[int | None, option("N", "The neighbourhoods' radius; usually 2.", min=1)]
 
 
 def one_graph(
     edges: Edges,
-    nodes: Annotated[Path, option("TABLE", "Ids, labels and any features.")],
     label: Annotated[str, option("COLUMN", "Known labels; empty cells are unknown.")],
     out: Folder,
+    nodes: Annotated[Path | None, option("TABLE", "Ids, labels and any features.")] = None,
     method: Annotated[str, option("auto|tri-gnn", "auto blends several.", RUNNING)] = "auto",
 ) -> None: ...
 
 
 def many_graphs(
     edges: Annotated[
-        Path,
+        list[Path],
         typer.Argument(
-            metavar="EDGES", help="A long CSV table, a folder or zip of tables, or a TUDataset."
+            metavar="EDGES...", help="Long tables, a folder or zip of tables, or a TUDataset."
         ),
     ],
     out: Folder,
@@ -121,6 +130,13 @@ def saved(
         bool, flag("--same-ids", "Ids mean the same: use the fit's labels.")
     ] = False,
     allow_drift: Annotated[bool, flag("--allow-drift", "Accept amounts in another unit.")] = False,
+) -> None: ...
+
+
+def formats(
+    format: Annotated[
+        str, option("parquet|graphml|gexf", "Also write the predictions so.")
+    ] = "csv",
 ) -> None: ...
 
 

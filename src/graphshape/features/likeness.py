@@ -26,6 +26,13 @@ def _relations(graph: Graph, hops: Any, dimension: int, n_jobs: int | None) -> R
     return relations
 
 
+def neighbour_distances(
+    graph: Graph, *, hops: Any = "auto", n_jobs: int | None = None
+) -> sparse.csr_array:
+    """(n, n) distances in shape from each node to the 32 nearest of its neighbourhood, for STAN."""
+    return _relations(graph, hops, 0, n_jobs).neighbour_distances
+
+
 def similar(
     graph: Graph, id: Any, top: int = 10, *, hops: Any = "auto", n_jobs: int | None = None
 ) -> pd.DataFrame:

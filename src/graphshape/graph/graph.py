@@ -13,6 +13,7 @@ from graphshape.graph.columns import EdgeColumns, edge_columns
 from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
 from graphshape.graph.tables import (
     NodeTable,
+    as_frame,
     node_columns,
     node_table,
     transfers_of,
@@ -61,6 +62,7 @@ class Graph:
         self.directed = directed
         self.features = _checked_features(features, self.ids)
         self.labels = labels_by_id(labels, self.ids)
+        self.extras: dict[str, Any] = {}  # what another library's graph held, for the way back
 
     @classmethod
     def from_edges(
@@ -89,9 +91,9 @@ class Graph:
         array([[0., 0.],
                [3., 0.]])
         """
-        table = None
+        edges, table = as_frame(edges), None
         if nodes is not None:
-            nodes = with_index_as_column(nodes)
+            nodes = with_index_as_column(as_frame(nodes))
             table = node_table(nodes, node_columns(nodes, id, label, features, ignore))
         elif label is not None:
             raise InputError("label names a column of the node table. Pass nodes too.")
@@ -110,6 +112,56 @@ class Graph:
             note(f"Only in the node table, and so isolated: {listed(isolated, 3)}.")
         transfers = transfers_of(edges, columns, source, target).in_standard_order(directed)
         return cls(transfers, nodes.features.reindex(ids), ids, directed, nodes.labels)
+
+    @staticmethod
+    def from_networkx(network: Any, label: Any = None, weight: str = "weight") -> "Graph":
+        """From any of the four classes. Attributes become features, and the one in `label` labels.
+
+        Edges without the attribute `weight` weigh 1, and a numeric attribute `time` is their time.
+        """
+        from graphshape.graph.interchange import from_networkx
+
+        return from_networkx(network, label, weight)
+
+    @staticmethod
+    def from_igraph(network: Any, label: Any = None, weight: str = "weight") -> "Graph":
+        """As `from_networkx`. The attribute `name` holds the ids, if all are distinct."""
+        from graphshape.graph.interchange import from_igraph
+
+        return from_igraph(network, label, weight)
+
+    @staticmethod
+    def from_pyg(data: Any) -> "Graph":
+        """From a `Data`. If all edges run both ways alike, the graph is undirected.
+
+        `y` gives the labels: with a `train_mask`, only those within it.
+        """
+        from graphshape.graph.geometric import from_pyg
+
+        return from_pyg(data)
+
+    def to_networkx(self, multigraph: bool = False) -> Any:
+        """With one edge per pair, summed in "weight"; as a `multigraph`, with one per transfer."""
+        from graphshape.graph.interchange import to_networkx
+
+        return to_networkx(self, multigraph)
+
+    def to_igraph(self) -> Any:
+        """With an edge per transfer."""
+        from graphshape.graph.interchange import to_igraph
+
+        return to_igraph(self)
+
+    def to_pyg(self) -> Any:
+        """A `Data`. Categories become columns of 0 and 1, and `y` is -1 where there is no label."""
+        from graphshape.graph.geometric import to_pyg
+
+        return to_pyg(self)
+
+    def to_scipy(self) -> sparse.csr_array:
+        """(n, n) summed amounts, with their signs; symmetric if the graph is undirected."""
+        arcs = self.arcs
+        return sparse.csr_array((arcs.amount, (arcs.source, arcs.target)), (self.n_nodes,) * 2)
 
     @property
     def n_nodes(self) -> int:

@@ -1,19 +1,22 @@
 """Many small networks, stored as one."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from graphshape.errors import InputError, listed
 from graphshape.graph.columns import EdgeColumns, edge_columns, find_columns
 from graphshape.graph.graph import Graph, check_overlap
 from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
+from graphshape.graph.interchange import as_graph
 from graphshape.graph.tables import (
     NodeTable,
+    as_frame,
     as_table,
     node_columns,
     node_table,
@@ -47,8 +50,9 @@ class GraphSet:
     def __init__(
         self, graphs: Iterable[Graph], ids: Any = None, labels: Labels | None = None
     ) -> None:
-        members = list(graphs) if isinstance(graphs, Iterable) else []
-        if not members or not all(isinstance(g, Graph) and g.n_nodes for g in members):
+        is_many = isinstance(graphs, Iterable | Sized) and not sparse.issparse(graphs)
+        members = list(map(as_graph, graphs)) if is_many else []
+        if not members or not all(graph.n_nodes for graph in members):
             raise InputError("Expected a GraphSet, or a list of Graph with at least a node each.")
         offsets = offsets_of(np.array([graph.n_nodes for graph in members]))
         directed = any(graph.directed for graph in members)
@@ -58,6 +62,9 @@ class GraphSet:
         union = Graph(rows, _stacked_features(members), pd.RangeIndex(offsets[-1]), directed)
         node_ids = members[0].ids.append([graph.ids for graph in members[1:]])
         self._store(union, offsets, node_ids, ids, labels)
+        targets = [graph.extras.get("pyg", {}).get("y") for graph in members]
+        if labels is None and all(y is not None and y.numel() == 1 for y in targets):
+            self.labels = labels_by_id(pd.Series([y.item() for y in targets], self.ids), self.ids)
 
     def _store(
         self, union: Graph, offsets: np.ndarray, node_ids: pd.Index, ids: Any, labels: Labels | None
@@ -106,9 +113,10 @@ class GraphSet:
         If `nodes` has that column too, a row describes a node in one graph, and else wherever
         the node occurs. Other arguments are as for `Graph.from_edges`.
         """
+        edges = as_frame(edges)
         keys, table = graph_columns(edges, graph), None
         if nodes is not None:
-            nodes = with_index_as_column(nodes)
+            nodes = with_index_as_column(as_frame(nodes))
             shared = keys if set(keys) <= set(nodes.columns) else []
             table = node_table(
                 nodes, node_columns(nodes, id, None, features, ignore, shared), shared

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphshape.errors import InputError, listed, quoted
+from graphshape.parallel import map_chunks
 
 Labels: TypeAlias = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]
@@ -26,18 +27,27 @@ def as_index(values: Any) -> pd.Index:
 
 def sorted_unique(values: pd.Index) -> pd.Index:
     distinct = values.unique()
+    return distinct[_order_of(distinct)]
+
+
+def _order_of(values: pd.Index) -> np.ndarray:
     try:
-        return distinct.sort_values()
+        return values.argsort()
     except TypeError:  # numbers beside text
-        return as_index(sorted(distinct, key=lambda value: (type(value).__name__, str(value))))
+        keys = [(type(value).__name__, str(value)) for value in values]
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def number_ids(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
     """The sorted ids of all the columns, and each column as positions among them."""
-    factored = [pd.factorize(as_index(column)) for column in columns]
+    factored = map_chunks(lambda at, _: pd.factorize(as_index(columns[at])), len(columns), None, 1)
     filled = [distinct for _, distinct in factored if len(distinct)] or [factored[0][1]]
-    ids = sorted_unique(filled[0].append(filled[1:]))
-    return ids, [ids.get_indexer(distinct).astype(np.int32)[codes] for codes, distinct in factored]
+    places, ids = pd.factorize(filled[0].append(filled[1:]))
+    order = _order_of(ids)
+    ranks = np.empty(len(ids), dtype=np.int32)
+    ranks[order] = np.arange(len(ids))
+    parts = np.split(ranks[places], np.cumsum([len(distinct) for _, distinct in factored]))
+    return ids[order], [part[codes] for part, (codes, _) in zip(parts, factored, strict=False)]
 
 
 def known_labels(labels: Labels) -> pd.Series:

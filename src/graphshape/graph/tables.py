@@ -131,3 +131,26 @@ def as_floats(values: pd.Series) -> np.ndarray:
 def is_category(values: pd.Series) -> bool:
     """Text, categories and booleans; the rest are quantities."""
     return types.is_bool_dtype(values) or values.dtype.kind not in "iufmM"
+
+
+def as_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """A category becomes a column of 0 and 1 for each value."""
+    columns = [
+        pd.get_dummies(values, prefix=name, prefix_sep="=")
+        if is_category(values)
+        else pd.Series(as_floats(values), values.index, name=name)
+        for name, values in table.items()
+    ]
+    return pd.concat([table[[]], *columns], axis=1)
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A pandas, Polars or Arrow table as a pandas one."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if not hasattr(table, "__arrow_c_stream__"):
+        raise InputError(f"Expected a pandas, Polars or Arrow table, not {type(table).__name__}.")
+    import pyarrow as pa
+
+    # With a gap, whole numbers would else become floats, and long ids lose digits.
+    return pa.table(table).to_pandas(integer_object_nulls=True, date_as_object=False)

@@ -90,12 +90,26 @@ class Transfers:
     def in_standard_order(self, directed: bool) -> Self:
         """Sorted by content, so that not even rounding depends on the order of a file's rows."""
         edges = self if directed else self.smaller_end_first()
-        keys = [edges.amount, edges.pair_keys()]
-        if edges.time is not None:
-            keys.insert(1, edges.time)
-        if edges.features is not None:
-            keys.insert(0, pd.util.hash_pandas_object(edges.features, index=False).to_numpy())
-        return edges.take(np.lexsort(keys))
+        pairs = edges.pair_keys()
+        order = np.argsort(pairs)
+        is_repeat = np.diff(pairs[order]) == 0
+        # Only the transfers of a pair that recurs need their other columns compared.
+        tied = (
+            np.flatnonzero(np.append(is_repeat, False) | np.append(False, is_repeat))
+            if is_repeat.any()
+            else order[:0]
+        )
+        rows = edges.take(order[tied])
+        keys = [rows.amount, rows.pair_keys()]
+        if rows.time is not None:
+            keys.insert(1, rows.time)
+        if rows.features is not None:
+            keys.insert(0, pd.util.hash_pandas_object(rows.features, index=False).to_numpy())
+        order[tied] = order[tied][np.lexsort(keys)]
+        return edges.take(order)
+
+    def only_amounts(self) -> Self:
+        return type(self)(self.source, self.target, self.amount)
 
     def both_ways(self) -> Self:
         """Undirected edges as a transfer each way; a self-loop stays one."""

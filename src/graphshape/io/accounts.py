@@ -7,7 +7,8 @@ from graphshape.graph.tables import node_columns
 from graphshape.io import cells
 from graphshape.io.cells import Spelling
 from graphshape.io.roles import wanted_names
-from graphshape.io.table import FilePath, about, read_table
+from graphshape.io.sources import read_table
+from graphshape.io.table import FilePath, about
 from graphshape.progress import note
 
 
@@ -15,7 +16,7 @@ def read_accounts(
     path: FilePath, id: Columns | None, known: pd.Index, spelling: Spelling
 ) -> pd.Index:
     """The ids in a table's id column. A first line that is among the `known` ids is no header."""
-    table = read_table(path, wanted_names(id), spelling.encoding, ids=known)
+    table = read_table(path, wanted_names(id), spelling, ids=known)
     with about(path):
         columns = node_columns(table.cells, id).id
         typed = pd.DataFrame({name: cells.ids(table, name, spelling) for name in columns})

@@ -233,6 +233,8 @@ def _one_spelling(cells: pd.Series) -> tuple[pd.Series, list[str]]:
 
 
 def labels(table: Table, column: str) -> pd.Series:
+    if column in table.originals:
+        return table.originals[column]
     values, changed = _one_spelling(table.cells[column])
     if changed:
         note(f"{table.name}: Counted with the same label spelled otherwise: {listed(changed)}.")
@@ -243,8 +245,8 @@ def ids(table: Table, column: str, spelling: Spelling) -> pd.Series:
     cells = table.cells[column]
     if cells.hasnans:
         raise table.error_at(column, None, "The id is missing. Fill it in or remove the row.")
-    if len(damaged := cells[cells.str.contains("+", regex=False)]) and len(
-        damaged := damaged[damaged.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d+")]
+    if _may_hold(cells, "+") and len(
+        damaged := cells[cells.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d+")]
     ):
         raise table.error_at(
             column,
@@ -252,12 +254,24 @@ def ids(table: Table, column: str, spelling: Spelling) -> pd.Series:
             f"A spreadsheet has rounded the id {quoted(damaged.iloc[0])}. "
             "Export the column again as text.",
         )
+    if column in table.originals:
+        return table.originals[column].astype(object).infer_objects()
     return cells.str.lower() if spelling.id_case == "fold" else cells
+
+
+def _may_hold(cells: pd.Series, character: str) -> bool:
+    """A look at the raw bytes, which is many times faster than a look at each cell."""
+    buffers = (chunk.buffers()[2] for chunk in pa.table({"cells": cells})[0].chunks)
+    return any(own and (np.frombuffer(own, np.uint8) == ord(character)).any() for own in buffers)
 
 
 def check_id_case(names: pd.Index, spelling: Spelling) -> None:
     """`names` are distinct."""
-    if spelling.id_case is None and not (folded := names.str.lower()).is_unique:
+    if spelling.id_case is not None or not pd.api.types.is_string_dtype(names):
+        return
+    folded = names.str.lower()
+    is_one_case = (names == folded).all() or (names == names.str.upper()).all()
+    if not is_one_case and folded.nunique() < len(names):
         alike = names[folded == folded[folded.duplicated()][0]]
         raise InputError(
             f"The ids {listed(alike)} differ only in letter case. Pass --id-case fold if they "

@@ -1,20 +1,27 @@
 """An edge table and a node table as one graph."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
 
 from graphshape.errors import InputError, listed
 from graphshape.graph import Graph
-from graphshape.graph.ids import Columns, column_list
-from graphshape.graph.tables import node_columns, node_table
+from graphshape.graph.columns import has_columns, plain_name
+from graphshape.graph.ids import Columns, column_list, id_column
+from graphshape.graph.tables import NodeTable, node_columns, node_table
+from graphshape.io import cells
 from graphshape.io.cells import Spelling, check_id_case
+from graphshape.io.networks import is_network, read_network
 from graphshape.io.roles import EdgeOptions, typed_edges, typed_nodes, wanted_names
-from graphshape.io.table import FilePath, about, read_table
+from graphshape.io.sources import Source, is_path, name_of, one_or_many, read_table
+from graphshape.io.table import Table, about
 from graphshape.progress import note, step
 
 
 def read_graph(
-    edges: FilePath,
-    nodes: FilePath | None = None,
+    edges: Source,
+    nodes: Source = None,
     label: str | None = None,
     *,
     source: Columns | None = None,
@@ -32,10 +39,13 @@ def read_graph(
     date_order: str | None = None,
     categories: Mapping[str, list[str]] | None = None,
 ) -> Graph:
-    """Read a graph from CSV files, plain or gzipped. Ids and labels are text.
+    """Read a graph from tables, or from a graph file. Ids and labels in files are text.
+
+    A table is a path, `path:name` for a sheet or a database's table, a pattern, "-" for standard
+    input, a pandas, Polars or Arrow object, or a list of these.
 
     Args:
-        edges: a row per transfer.
+        edges: a row per transfer; or a GraphML, GEXF, GML, Pajek, Matrix Market or MATPOWER file.
         nodes: a row per node, for any of the nodes. Its other columns become features.
         label: the column of `nodes` that becomes `graph.labels`; an empty cell is unknown.
         source, target, weight, time, id: columns, if their names are not the usual ones. An id
@@ -49,25 +59,72 @@ def read_graph(
     """
     spelling = Spelling(encoding, decimal, date_order, id_case, categories)
     options = EdgeOptions(source, target, weight, time, edge_features)
-    step(f"Reading {edges}")
-    table = read_table(edges, options.names, encoding)
-    with about(edges):
+    edges, wanted = one_or_many(edges), wanted_names(id, label, features, ignore)
+    keeps_types = not any(is_path(own) or isinstance(own, list) for own in (edges, nodes))
+    step(f"Reading {name_of(edges)}")
+    declared = None
+    if is_network(edges):
+        file = read_network(edges, spelling)
+        table, declared, undirected = file.edges, file.nodes, undirected or not file.directed
+        options = replace(options, source="source", target="target")
+        # Such a file declares its nodes, so ids that differ in letter case are no slip.
+        spelling = replace(spelling, id_case=id_case or "keep")
+    else:
+        table = read_table(edges, options.names, spelling, keeps_types=keeps_types)
+    with about(name := table.name):
         rows, columns = typed_edges(table, options, spelling)
+    del table  # its text is larger than the graph
+
     described = None
     if nodes is not None:
-        table = read_table(nodes, wanted_names(id, label, features, ignore), encoding)
-        with about(nodes):
-            roles = node_columns(table.cells, id, label, features, ignore)
-            described = node_table(typed_nodes(table, roles, spelling), roles)
-        used = {
-            "id": roles.id,
-            "label": column_list(roles.label),
-            "features": described.features.columns,
-        }
-        note(f"{nodes}: " + "; ".join(f"{r} {listed(c)}" for r, c in used.items() if len(c)) + ".")
+        own = read_table(nodes, wanted, spelling, keeps_types=keeps_types)
+        if declared is not None:
+            own, id = _joined(own, declared, id, label, spelling), "id"
+        described = _described(own, id, label, features, ignore, spelling)
+    elif declared is not None:
+        described = _described(declared, "id", label, features, ignore, spelling)
     elif label is not None:
         raise InputError("--label names a column of the node table. Pass --nodes too.")
-    with about(edges if nodes is None else f"{edges} and {nodes}"):
+    with about(name if nodes is None else f"{name} and {name_of(nodes)}"):
         graph = Graph.from_tables(rows, columns, described, not undirected)
         check_id_case(graph.ids, spelling)
     return graph
+
+
+def _described(
+    table: Table,
+    id: Columns | None,
+    label: str | None,
+    features: Columns | None,
+    ignore: Columns | None,
+    spelling: Spelling,
+) -> NodeTable:
+    with about(table.name):
+        roles = node_columns(table.cells, id, label, features, ignore)
+        described = node_table(typed_nodes(table, roles, spelling), roles)
+    used = {
+        "id": roles.id,
+        "label": column_list(roles.label),
+        "features": described.features.columns,
+    }
+    note(f"{table.name}: " + "; ".join(f"{r} {listed(c)}" for r, c in used.items() if len(c)) + ".")
+    return described
+
+
+def _joined(
+    table: Table, declared: Table, id: Columns | None, label: str | None, spelling: Spelling
+) -> Table:
+    """A node table with a graph file's node attributes. Where both have one, the table's counts."""
+    with about(table.name):
+        keys = node_columns(table.cells, id, label if has_columns(table.cells, label) else None).id
+        ids = id_column(pd.DataFrame({key: cells.ids(table, key, spelling) for key in keys}), keys)
+        known = cells.ids(declared, "id", spelling)
+        if not ids.isin(known).any():
+            raise InputError(
+                f"None of its ids ({listed(ids, 3)}) is in {declared.name} ({listed(known, 3)}). "
+                "Name the right column with --id."
+            )
+    own = table.cells.drop(columns=keys).assign(id=ids)
+    taken = set(map(plain_name, own))
+    others = declared.cells[[name for name in declared.cells if plain_name(name) not in taken]]
+    return replace(table, cells=own.merge(others.assign(id=known), "outer", "id"))

@@ -1,6 +1,7 @@
 """Many graphs, their nodes' attributes and their labels, from files."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -19,19 +20,21 @@ from graphshape.graph.ids import Columns, as_index, known_labels
 from graphshape.graph.tables import NodeColumns, NodeTable, node_columns, node_table
 from graphshape.io.cells import Spelling, check_id_case
 from graphshape.io.members import MEMBER, has_members, open_members, stack_members, without_suffix
+from graphshape.io.networks import is_network
 from graphshape.io.roles import EdgeOptions, typed_edges, typed_nodes, wanted_names
-from graphshape.io.table import FilePath, Table, about, read_table
+from graphshape.io.sources import Source, is_path, name_of, one_or_many, read_table
+from graphshape.io.table import Table, about
 from graphshape.io.tudataset import is_tudataset, read_tudataset
 from graphshape.progress import note, step
 
 
 def read_graphs(
-    edges: FilePath,
+    edges: Source,
     graph: Columns | None = None,
-    labels: FilePath | None = None,
+    labels: Source = None,
     label: str | None = None,
     *,
-    nodes: FilePath | None = None,
+    nodes: Source = None,
     source: Columns | None = None,
     target: Columns | None = None,
     weight: str | None = None,
@@ -65,28 +68,33 @@ def read_graphs(
     spelling = Spelling(encoding, decimal, date_order, id_case, categories)
     options = EdgeOptions(source, target, weight, time, edge_features)
     wanted = wanted_names(graph, label, id, features, ignore)
-    side_files = [path for path in (nodes, labels) if path is not None]
+    side_files = [path for path in (nodes, labels) if is_path(path)]
+    edges = one_or_many(edges)
+    if is_network(edges):
+        raise InputError(f"{edges}: This holds one graph. Split it with `graphshape cut` first.")
+    keeps_types = not any(is_path(own) or isinstance(own, list) for own in (edges, nodes, labels))
+    read = partial(read_table, spelling=spelling, keeps_types=keeps_types)
     node_rows, label_rows = (
-        None if path is None else read_table(path, wanted, encoding) for path in (nodes, labels)
+        None if path is None else read(path, wanted) for path in (nodes, labels)
     )
     node_id = id if node_rows is not None and has_columns(node_rows.cells, id) else None
     label_id = None if node_id is not None else id
 
-    step(f"Reading {edges}")
+    step(f"Reading {(name := name_of(edges))}")
     found: GraphSet | Table
     if has_members(edges):
-        with about(edges), open_members(edges, side_files) as members:
+        with about(name), open_members(edges, side_files) as members:
             if not is_tudataset(members):
-                found = stack_members(edges, members, options.names, encoding)
+                found = stack_members(edges, members, options.names, spelling)
             elif nodes is not None or options.names:
                 raise InputError("A TUDataset takes neither --nodes nor names of edge columns.")
             else:
                 found = read_tudataset(members, features, ignore, undirected)
     else:
-        found = read_table(edges, [*options.names, *wanted_names(graph)], encoding)
+        found = read(edges, [*options.names, *wanted_names(graph)])
 
     if isinstance(found, Table):
-        with about(edges):
+        with about(name):
             by_file = has_members(edges) and not has_columns(found.cells, graph)
             keys = [MEMBER] if by_file else graph_columns(found.cells, graph)
             graph = graph if by_file else keys
@@ -95,13 +103,13 @@ def read_graphs(
         described = None
         if node_rows is not None:
             described = _described_nodes(node_rows, graph, node_id, features, ignore, spelling)
-        with about(edges if nodes is None else f"{edges} and {nodes}"):
+        with about(name if nodes is None else f"{name} and {name_of(nodes)}"):
             found = GraphSet.from_tables(rows, keys, columns, described, not undirected)
             check_id_case(found.node_ids.unique(), spelling)
             check_id_case(found.ids, spelling)
     if label_rows is None:
         return found
-    with about(labels):
+    with about(label_rows.name):
         given = _graph_labels(
             label_rows, label_columns(label_rows.cells, graph, label_id, label), spelling
         )
@@ -164,7 +172,12 @@ def _graph_labels(table: Table, roles: NodeColumns, spelling: Spelling) -> pd.Se
 def graph_names(given: pd.Index, ids: pd.Index) -> pd.Index:
     """A table may name a graph by its file, suffix and all."""
     present = set(ids)
-    return as_index([name if name in present else without_suffix(name) for name in given])
+    return as_index(
+        [
+            name if name in present or not isinstance(name, str) else without_suffix(name)
+            for name in given
+        ]
+    )
 
 
 def _matched(labels: pd.Series, ids: pd.Index, name: str) -> pd.Series:

@@ -34,13 +34,15 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def find_layout(lines: list[str], wanted: Collection[str], ids: Container[str]) -> Layout:
+def find_layout(
+    lines: list[str], wanted: Collection[str], ids: Container[str], separators: Collection[str]
+) -> Layout:
     """From a file's first lines. A header holds `wanted` or usual names, and none of `ids`."""
     filled = {number: line for number, line in enumerate(lines) if line.strip(' \t;,|"')}
     plain = [line for line in filled.values() if not COMMENT.match(line)]
     if not plain:
         raise InputError("The table is empty.")
-    separator, width = _separator(plain[:SAMPLED_LINES])
+    separator, width = _separator(plain[:SAMPLED_LINES], separators)
     rows = {
         n: split_line(COMMENT.sub("", line, count=1) if COMMENT.match(line) else line, separator)
         for n, line in list(filled.items())[: len(filled) - len(plain) + SAMPLED_LINES]
@@ -57,10 +59,11 @@ def find_layout(lines: list[str], wanted: Collection[str], ids: Container[str]) 
     return Layout(separator, names, False, min([first, *damaged]), titles)
 
 
-def _separator(lines: list[str]) -> tuple[str, int]:
+def _separator(lines: list[str], separators: Collection[str]) -> tuple[str, int]:
     """The separator that splits the most lines into one number of cells, and that number."""
-    best, best_width, best_count = ",", 1, 0
-    for separator in SEPARATORS:
+    best = usual = "," if "," in separators else "\t"
+    best_width, best_count = 1, 0
+    for separator in separators:
         if separator == " " and 2 * best_count >= len(lines):
             break
         widths = Counter(len(split_line(line, separator)) for line in reversed(lines))
@@ -68,7 +71,7 @@ def _separator(lines: list[str]) -> tuple[str, int]:
         for width, count in widths.most_common(1):
             if count > best_count:
                 best, best_width, best_count = separator, width, count
-    return (best, best_width) if 5 * best_count >= len(lines) else (",", 1)
+    return (best, best_width) if 5 * best_count >= len(lines) else (usual, 1)
 
 
 def _first_row(

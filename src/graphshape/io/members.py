@@ -5,27 +5,27 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from graphshape.errors import InputError, listed, quoted
-from graphshape.graph.columns import is_unnamed, plain_name
-from graphshape.io.table import FilePath, Part, Table, parse_table, read_bytes, unpacked
+from graphshape.errors import InputError, listed
+from graphshape.io.cells import Spelling
+from graphshape.io.files import check_unpacked, read_bytes, suffix_of, unpacked
+from graphshape.io.sources import JSON, PARQUET, WORKBOOKS, Source, is_path, table_of
+from graphshape.io.table import FilePath, Table, about, stacked
 from graphshape.progress import note
 
 Members = dict[str, Callable[[], bytes]]
 MEMBER = "\0member"  # no file's header can hold this name
-MOST_UNPACKED_BYTES = 8 << 30
 # A README.txt beside CSV files is no table, so plain text counts only where there are none.
-SUFFIXES = ((".csv", ".tsv"), (".txt", ".edgelist", ".edges"))
+SUFFIXES = ((".csv", ".tsv"), PARQUET, (".txt", ".edgelist", ".edges"), JSON, WORKBOOKS)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 
 
-def has_members(path: FilePath) -> bool:
-    return Path(path).is_dir() or str(path).lower().endswith(".zip")
+def has_members(path: Source) -> bool:
+    return is_path(path) and (Path(path).is_dir() or str(path).lower().endswith(".zip"))
 
 
 @contextmanager
@@ -34,7 +34,7 @@ def open_members(path: FilePath, leave_out: Collection[FilePath] = ()) -> Iterat
     path, others = Path(path), {Path(other).resolve() for other in leave_out}
     if path.is_dir():
         files = [f for f in path.rglob("*") if not f.is_dir() and f.resolve() not in others]
-        yield _visible({f.relative_to(path).as_posix(): partial(read_bytes, f) for f in files})
+        yield _visible({f.relative_to(path).as_posix(): partial(_read_file, f) for f in files})
         return
     try:
         archive = zipfile.ZipFile(path)
@@ -47,8 +47,7 @@ def open_members(path: FilePath, leave_out: Collection[FilePath] = ()) -> Iterat
         names = pd.Index([entry.filename for entry in entries])
         if not names.is_unique:
             raise InputError(f"The zip holds {listed(names[names.duplicated()])} twice. Keep one.")
-        if sum(entry.file_size for entry in entries) > MOST_UNPACKED_BYTES:
-            raise InputError(f"The zip unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Split it.")
+        check_unpacked(sum(entry.file_size for entry in entries), path.stat().st_size)
         yield _visible({name: partial(_read_member, archive, name) for name in names})
 
 
@@ -58,6 +57,11 @@ def _visible(members: Members) -> Members:
         for name in sorted(members)
         if not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts)
     }
+
+
+def _read_file(path: Path) -> bytes:
+    with about(path.name):
+        return read_bytes(path)
 
 
 def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -79,14 +83,11 @@ def without_suffix(name: str) -> str:
 
 
 def stack_members(
-    path: FilePath, members: Members, wanted: Collection[str], encoding: str
+    path: FilePath, members: Members, wanted: Collection[str], spelling: Spelling
 ) -> Table:
-    """All tables as one. Column `MEMBER` holds each row's file name, without suffix.
-
-    Columns match by name, in any order and letter case.
-    """
+    """All tables as one. Column `MEMBER` holds each row's file name, without suffix."""
     for suffixes in SUFFIXES:
-        if names := [n for n in members if n.lower().removesuffix(".gz").endswith(suffixes)]:
+        if names := [name for name in members if suffix_of(name) in suffixes]:
             break
     else:
         raise InputError("There are no tables in it. Each graph needs a .csv, .tsv or .txt file.")
@@ -96,22 +97,11 @@ def stack_members(
     ids = ids if ids.is_unique else pd.Index([without_suffix(name) for name in names])
     if not ids.is_unique:
         raise InputError(f"Several files are named {listed(ids[ids.duplicated()])}. Keep one.")
-    spellings: dict[str, str] = {}
-    frames, parts = [], []
+    tables = []
     for name in names:
-        table = parse_table(name, members[name](), wanted, encoding)
-        part = table.parts[0]
-        columns = [c for c in table.cells if not is_unnamed(c)]
-        spellings = spellings or {plain_name(column): column for column in columns}
-        if {plain_name(column) for column in columns} != spellings.keys():
-            raise InputError(
-                f"{name}: Its columns are {listed(columns, 20)}, but those of {quoted(names[0])} "
-                f"are {listed(spellings.values(), 20)}. Give all files the same columns."
-            )
-        usual = {c: spellings[plain_name(c)] for c in columns if len(spellings) == len(columns)}
-        frames.append(table.cells[columns].rename(columns=usual))
-        layout = replace(part.layout, names=[usual.get(c, c) for c in part.layout.names])
-        parts.append(Part(name, layout, part.text))
-    cells = pd.concat(frames, ignore_index=True)
-    cells[MEMBER] = ids.repeat([len(frame) for frame in frames])
-    return Table(str(path), cells, parts)
+        content = members[name]()
+        with about(name):
+            tables.append(table_of(name, suffix_of(name), content, wanted, spelling))
+    table, lengths = stacked(str(path), tables)
+    table.cells[MEMBER] = ids.repeat(lengths)
+    return table

@@ -1,6 +1,5 @@
 """Writing results: whole or not at all, and never over other people's files."""
 
-import gzip
 import hashlib
 import json
 import os
@@ -90,16 +89,6 @@ def publish(folder: FilePath, files: dict[str, bytes], outdates: Iterable[str] =
         raise InputError(f"{folder}: The results cannot be written ({error.strerror}).") from None
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-
-
-def publish_table(path: FilePath, table: pd.DataFrame, float_format: str | None = None) -> None:
-    """As CSV, gzipped if the name ends in `.gz`."""
-    publish(Path(path).parent, {Path(path).name: table_bytes(path, table, float_format)})
-
-
-def table_bytes(path: FilePath, table: pd.DataFrame, float_format: str | None = None) -> bytes:
-    content = csv_bytes(table, float_format)
-    return gzip.compress(content, mtime=0) if Path(path).suffix.lower() == ".gz" else content
 
 
 @contextmanager

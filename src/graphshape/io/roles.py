@@ -55,7 +55,7 @@ def typed_edges(
     if columns.time is not None:
         typed[columns.time] = cells.times(table, columns.time, spelling)
     unused = [name for name in table.cells if name not in typed and not is_unnamed(name)]
-    named_keys = [key for key in keys if any(key in part.layout.names for part in table.parts[:1])]
+    named_keys = [key for key in keys if not key.startswith("\0")]  # not a file's name
     roles = f"graph {listed(named_keys)}; {columns}" if named_keys else columns
     note(f"{table.name}: {roles}" + (f"; not used {listed(unused)}." if unused else "."))
     return pd.DataFrame(typed), columns

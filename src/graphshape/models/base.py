@@ -13,6 +13,8 @@ from graphshape.features.graph_profile import GraphProfile
 from graphshape.features.node_profile import NodeProfile
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import Labels, as_index, locate_labels
+from graphshape.graph.interchange import as_graph, library_of
+from graphshape.graph.tables import as_table
 from graphshape.io.table import FilePath
 from graphshape.models.blend.blending import Blend, Part
 from graphshape.models.blend.graph_scene import GraphScene
@@ -114,14 +116,24 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
 class NodeEstimator(Estimator):
     def fit(
-        self, graph: Graph, labels: Labels | None = None, validation: Labels | None = None
+        self, graph: Any, labels: Labels | str | None = None, validation: Labels | None = None
     ) -> Self:
         """Learn from labels by id; by default those read with the graph.
 
-        Labels in `validation` choose among models, and are never trained on.
+        Labels in `validation` choose among models, and are never trained on. The graph may be
+        SciPy's, PyTorch Geometric's, NetworkX's or igraph's; for the last two, `labels` may name
+        a node attribute.
         """
-        labels = self._as_data(graph).labels if labels is None else labels
-        located = locate_labels({} if labels is None else labels, self._as_data(graph).ids)
+        given = graph
+        graph = as_graph(given, labels if isinstance(labels, str) else None)
+        labels = graph.labels if labels is None or isinstance(labels, str) else labels
+        located = locate_labels({} if labels is None else labels, graph.ids)
+        if library_of(given) in ("networkx", "igraph") and graph.features is not None:
+            # These graphs keep labels among their attributes, where they would be features too.
+            table = as_table(graph.features)
+            rows = table.iloc[located.index].astype(object).fillna("").to_numpy()
+            is_label = (rows == located.to_numpy()[:, None]).all(axis=0)
+            graph = Graph(graph.transfers, table.loc[:, ~is_label], graph.ids, graph.directed)
         return self._fit(graph, located, validation)
 
     def predict_proba(
@@ -153,7 +165,7 @@ class NodeEstimator(Estimator):
 
     def score(self, graph: Graph, labels: Labels) -> float:
         """Accuracy on the given labels, by id."""
-        truth = locate_labels(labels, graph.ids)
+        truth = locate_labels(labels, as_graph(graph).ids)
         return float(np.mean(self.predict(graph)[truth.index] == truth.to_numpy()))
 
     def explain(
@@ -183,9 +195,13 @@ class NodeEstimator(Estimator):
         return codes
 
     def _as_data(self, data: Any) -> Graph:
-        if not isinstance(data, Graph):
-            raise InputError(f"Expected a graphshape.Graph, not {type(data).__name__}.")
-        return data
+        graph, names = as_graph(data), self.schema_.node_columns
+        if library_of(data) not in ("networkx", "igraph"):
+            return graph
+        # What counts as a feature was settled in `fit`.
+        table = pd.concat([graph.extras["nodes"], pd.DataFrame(graph.features, graph.ids)], axis=1)
+        table = table[[name for name in names if name in table]].reset_index(drop=True)
+        return Graph(graph.transfers, table, graph.ids, graph.directed)
 
 
 class GraphEstimator(Estimator):

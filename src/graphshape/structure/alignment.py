@@ -8,7 +8,7 @@ import pandas as pd
 
 from graphshape.errors import InputError, check_choice, check_count
 from graphshape.graph import Graph, GraphSet
-from graphshape.graph.tables import as_floats, is_category
+from graphshape.graph.tables import as_floats, as_numbers, is_category
 from graphshape.parallel import map_chunks
 from graphshape.ragged import offsets_of
 from graphshape.structure.centrality import degree_centrality, pagerank
@@ -77,13 +77,7 @@ class Alignment:
         return self._padded(values)
 
     def _numeric_nodes(self) -> pd.DataFrame:
-        columns = [
-            pd.get_dummies(values, prefix=name, prefix_sep="=")
-            if is_category(values)
-            else pd.Series(as_floats(values), name=name)
-            for name, values in self.attributes.items()
-        ]
-        return pd.concat([self.node_channels, *columns], axis=1)
+        return pd.concat([self.node_channels, as_numbers(self.attributes)], axis=1)
 
     def _padded(self, values: np.ndarray) -> np.ndarray:
         counts = np.diff(self.offsets)

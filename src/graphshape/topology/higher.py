@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphshape.errors import InputError
+from graphshape.errors import extra
 from graphshape.graph import Graph
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.filtrations import BY_EDGE, BY_NODE, Filtration
@@ -13,12 +13,7 @@ from graphshape.topology.neighbourhoods import neighbourhoods
 def diagrams_through_gudhi(
     graph: Graph, hops: int, max_size: int | None, filtration: Filtration, dimension: int
 ) -> Diagrams:
-    try:
-        from gudhi import SimplexTree
-    except ImportError:
-        raise InputError(
-            "Dimensions above 1 need GUDHI, the 'gudhi' extra. Install it with: pip install gudhi"
-        ) from None
+    gudhi = extra("gudhi", "gudhi")
     matrix = graph.symmetrised
     entries = sparse.csr_array(
         (np.arange(1, matrix.nnz + 1), matrix.indices, matrix.indptr), shape=matrix.shape
@@ -34,7 +29,7 @@ def diagrams_through_gudhi(
         levels = np.maximum(births[inner.row], births[inner.col])
         if filtration.kind == BY_EDGE:
             births, levels = np.zeros_like(births), filtration.levels[inner.data - 1]
-        tree = SimplexTree()
+        tree = gudhi.SimplexTree()
         tree.insert_batch(np.arange(len(members))[None], filtration.values[births])
         tree.insert_batch(np.stack(inner.coords), filtration.values[levels])
         tree.expansion(dimension + 1)

@@ -5,10 +5,12 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from graphshape.errors import InputError
+from graphshape.errors import InputError, check_choice
 from graphshape.graph.ids import check_classes
 from graphshape.io import read_graph, read_graphs
+from graphshape.io.exports import FORMATS, table_bytes
 from graphshape.io.output import MODEL_FILES, check_writable, publish
+from graphshape.io.sources import Source, name_of
 from graphshape.io.table import FilePath, about
 from graphshape.parallel import thread_count
 from graphshape.progress import step
@@ -27,20 +29,20 @@ FILES = [
 ]
 ALERTS, DRAWING = "alerts.csv", "explanation.png"
 REMEMBERED = ("source", "target", "weight", "time", "id", "id_case", "graph")  # for `predict`
-NOT_FOR_READING = ("method", "adversarial", "top", "wanted", "seed", "jobs", "device")
+NOT_FOR_READING = ("method", "adversarial", "top", "wanted", "format", "seed", "jobs", "device")
 
 
 def classify_nodes(
-    edges: FilePath, nodes: FilePath, label: str, out: FilePath, **options: Any
+    edges: Source, nodes: FilePath | None, label: str, out: FilePath, **options: Any
 ) -> "Result":
     """Label every node, and write the results to `out`. Options are as on the command line."""
     running = {name: options.pop(name) for name in NOT_FOR_READING if name in options}
     read = partial(read_graph, edges, nodes, label, **options)
-    return _classify("nodes", read, f"{nodes}, column {label!r}", out, **running)
+    return _classify("nodes", read, f"{nodes or name_of(edges)}, column {label!r}", out, **running)
 
 
 def classify_graphs(
-    edges: FilePath,
+    edges: Source,
     graph: str | None,
     labels: FilePath | None,
     label: str | None,
@@ -50,7 +52,7 @@ def classify_graphs(
     """Label every graph, and write the results to `out`. Options are as on the command line."""
     running = {name: options.pop(name) for name in NOT_FOR_READING if name in options}
     read = partial(read_graphs, edges, labels=labels, label=label, graph=graph, **options)
-    return _classify("graphs", read, labels or edges, out, **running)
+    return _classify("graphs", read, labels or name_of(edges), out, **running)
 
 
 def _classify(
@@ -62,13 +64,15 @@ def _classify(
     adversarial: bool = False,
     top: int | None = None,
     wanted: str | None = None,
+    format: str = "csv",
     seed: int = 0,
     jobs: int | None = None,
     device: str = "cpu",
 ) -> "Result":
     check_method(job, method)
     thread_count(jobs)
-    check_writable(out, FILES + [ALERTS] * (top is not None))
+    check_choice("--format", format, FORMATS)
+    check_writable(out, [*FILES, f"predictions.{format}"] + [ALERTS] * (top is not None))
     started = perf_counter()
     data = read()
     with about(label_file):
@@ -98,5 +102,8 @@ def _classify(
         }
         result = result_of(Path(out), data, model, ranked_for, top, details)
     times["report"] = perf_counter() - started - sum(times.values())
-    publish(out, result.files(), outdates=[ALERTS, DRAWING])
+    files = result.files()
+    if (name := f"predictions.{format}") not in files:
+        files[name] = table_bytes(name, result.predictions, data=data)
+    publish(out, files, outdates=[ALERTS, DRAWING, *(f"predictions.{other}" for other in FORMATS)])
     return result

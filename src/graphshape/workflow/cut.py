@@ -7,14 +7,16 @@ from graphshape.errors import InputError, check_choice, listed
 from graphshape.io import read_graph
 from graphshape.io.accounts import read_accounts
 from graphshape.io.cells import Spelling
-from graphshape.io.output import check_writable, publish_table
+from graphshape.io.exports import publish_table
+from graphshape.io.output import check_writable
+from graphshape.io.sources import Source, name_of
 from graphshape.io.table import FilePath, about
 from graphshape.progress import step
 from graphshape.structure.cutting import WAYS, Cut, cut
 
 
 def cut_table(
-    edges: FilePath,
+    edges: Source,
     by: str,
     out: FilePath,
     accounts: FilePath | None = None,
@@ -34,12 +36,14 @@ def cut_table(
         spelling = Spelling(reading.get("encoding", "utf-8"), id_case=reading.get("id_case"))
         centres = read_accounts(accounts, id, graph.ids, spelling)
     step(f"Cutting by {by}")
-    with about(accounts or edges):
+    with about(accounts or name_of(edges)):
         result = cut(
             graph, by, centres=centres, hops=hops, resolution=resolution, seed=seed, n_jobs=jobs
         )
     table = result.graphs.edges
     if len(clashes := table.columns[table.columns.duplicated()]):
-        raise InputError(f"{edges}: The output has its own column {listed(clashes)}. Rename yours.")
+        raise InputError(
+            f"{name_of(edges)}: The output has its own column {listed(clashes)}. Rename yours."
+        )
     publish_table(out, table)
     return result

@@ -12,9 +12,11 @@ from graphshape.io import read_graph, read_graphs
 from graphshape.io.cells import Spelling
 from graphshape.io.columns import column_by_id
 from graphshape.io.graphs import graph_names, label_columns
+from graphshape.io.networks import is_network, read_network
 from graphshape.io.output import check_writable, csv_bytes, publish
 from graphshape.io.roles import wanted_names
-from graphshape.io.table import FilePath, about, read_table
+from graphshape.io.sources import name_of, one_or_many, read_table
+from graphshape.io.table import FilePath, about
 from graphshape.progress import step
 from graphshape.reuse import reusing
 from graphshape.workflow.methods import check_method, estimator_for
@@ -60,7 +62,7 @@ def evaluate_files(
     check_writable(out, FILES)
     asked = {"split-by": split_by, "group-by": group_by, "time-by": time_by, "per": per}
     columns = _side_columns(
-        job, {o: name for o, name in asked.items() if name is not None}, reading
+        job, {o: name for o, name in asked.items() if name is not None}, edges, reading
     )
     if job == "nodes" and (hidden := [c.name for option, c in columns.items() if option != "per"]):
         reading["ignore"] = [*wanted_names(reading.get("ignore")), *hidden]
@@ -79,7 +81,7 @@ def evaluate_files(
     from graphshape.report.style import picture
     from graphshape.workflow.reporting import after_evaluating
 
-    with about(reading.get("labels") or reading.get("nodes") or edges):
+    with about(reading.get("labels") or reading.get("nodes") or name_of(edges)):
         check_classes(data.labels)
         by = (columns.get(option) for option in ("split-by", "group-by", "time-by"))
         ways = dict(zip(("parts", "groups", "times"), by, strict=True))
@@ -112,18 +114,23 @@ def evaluate_files(
     return result, findings.verdict()
 
 
-def _side_columns(job: str, asked: dict[str, str], reading: dict[str, Any]) -> dict[str, pd.Series]:
+def _side_columns(
+    job: str, asked: dict[str, str], edges: Any, reading: dict[str, Any]
+) -> dict[str, pd.Series]:
     """By option, the column that it names in the table of labels."""
     if not asked:
         return {}
     path, id, label = (
         reading.get(key) for key in ("nodes" if job == "nodes" else "labels", "id", "label")
     )
-    if path is None:
-        raise InputError(f"--{next(iter(asked))} names a column of the label table. Pass --labels.")
     spelling = Spelling(**{key: reading[key] for key in vars(Spelling()) if key in reading})
-    table = read_table(path, wanted_names(id, label, *asked.values()), spelling.encoding)
-    with about(path):
+    if path is not None:
+        table = read_table(path, wanted_names(id, label, *asked.values()), spelling)
+    elif is_network(edges := one_or_many(edges)):
+        table, id = read_network(edges, spelling).nodes, "id"
+    else:
+        raise InputError(f"--{next(iter(asked))} names a column of the label table. Pass that.")
+    with about(table.name):
         if job == "nodes":
             keys = node_columns(table.cells, id, label).id
         else:

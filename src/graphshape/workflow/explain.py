@@ -5,6 +5,7 @@ from typing import Any
 
 from graphshape.errors import check_choice
 from graphshape.io.output import check_writable, publish
+from graphshape.io.sources import name_of
 from graphshape.io.table import FilePath, about
 from graphshape.report import plot_case
 from graphshape.report.style import picture
@@ -25,7 +26,7 @@ def explain(
     opened = open_saved(**inputs)
     model, data = opened.model, opened.data
     towards = None if wanted is None else class_named(wanted, model.classes_)
-    with reusing(), about(inputs["edges"]):
+    with reusing(), about(name_of(inputs["edges"])):
         subject = id_named(subject, data.ids)
         explanation = model.explain(data, subject, towards=towards, **opened.options)
         is_unfamiliar = model.unfamiliar(data)[data.ids.get_loc(subject)]

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from graphshape.graph import Graph
-from graphshape.io.output import check_writable, publish, table_bytes
+from graphshape.io.exports import GRAPH_SUFFIXES, table_bytes
+from graphshape.io.files import suffix_of
+from graphshape.io.output import check_writable, publish
 from graphshape.io.table import FilePath
 from graphshape.report.findings import about_alerts, coverage
 from graphshape.reuse import reusing
@@ -29,6 +31,7 @@ def predict(
     """Score new data with a saved model. `inputs` go to `open_saved`."""
     out = Path(out)
     stem, dot, suffixes = out.name.partition(".")
+    suffixes = "csv" if suffix_of(out) in GRAPH_SUFFIXES else suffixes
     names = [out.name, f"{stem}-alerts{dot}{suffixes}"]
     check_writable(out.parent, names[: 1 + (top is not None)])
     opened = open_saved(**inputs)
@@ -52,7 +55,8 @@ def predict(
             f"{about_alerts(tables[1], ranked_for)} They are in {out.parent / names[1]}."
         )
     files = {
-        name: table_bytes(name, table, "%.6g") for name, table in zip(names, tables, strict=False)
+        name: table_bytes(name, table, "%.6g", data)
+        for name, table in zip(names, tables, strict=False)
     }
     publish(out.parent, files, outdates=names)
     return Scored(tables[0], drift, summary)

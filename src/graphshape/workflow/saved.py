@@ -10,6 +10,8 @@ from graphshape.graph import Graph, GraphSet
 from graphshape.graph.columns import named_columns
 from graphshape.io import read_graph, read_graphs
 from graphshape.io.cells import respelled
+from graphshape.io.networks import is_network
+from graphshape.io.sources import Source, name_of, one_or_many
 from graphshape.io.table import FilePath, about
 from graphshape.models import load
 from graphshape.models.base import NodeEstimator
@@ -30,7 +32,7 @@ class Opened:
 
 def open_saved(
     model: FilePath,
-    edges: FilePath,
+    edges: Source,
     nodes: FilePath | None = None,
     label: str | None = None,
     same_ids: bool = False,
@@ -43,7 +45,8 @@ def open_saved(
     thread_count(jobs), device_named(device)
     fitted = load(model).set_params(n_jobs=jobs, device=device)
     schema: Schema = fitted.schema_
-    if schema.node_columns and nodes is None and isinstance(fitted, NodeEstimator):
+    has_own_nodes = is_network(one_or_many(edges)) or not isinstance(fitted, NodeEstimator)
+    if schema.node_columns and nodes is None and not has_own_nodes:
         raise InputError("The model was fitted with a node table. Pass one with --nodes.")
     usual: dict[str, Any] = {
         "weight": None if schema.has_amounts else "",
@@ -72,7 +75,7 @@ def open_saved(
         )
         data = _renamed(data, schema)
         options |= {"known": known, "same_ids": same_ids}
-    with about(edges):
+    with about(name_of(edges)):
         schema.check(data, allow_drift)
     return Opened(fitted, data, known, options)
 

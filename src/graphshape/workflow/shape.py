@@ -8,14 +8,16 @@ import pandas as pd
 from graphshape import features
 from graphshape.errors import InputError, check_between, quoted
 from graphshape.io import read_graph, read_graphs
+from graphshape.io.exports import publish_table
 from graphshape.io.members import has_members
-from graphshape.io.output import check_writable, publish_table
-from graphshape.io.table import FilePath, about
+from graphshape.io.output import check_writable
+from graphshape.io.sources import Source, name_of, one_or_many
+from graphshape.io.table import about
 from graphshape.workflow.ids import id_named
 
 
 def similar(
-    edges: FilePath,
+    edges: Source,
     to: str,
     top: int,
     hops: int | None,
@@ -26,7 +28,7 @@ def similar(
     if out is not None:
         check_writable(out.parent, [out.name])
     graph = read_graph(edges, **reading)
-    with about(edges):
+    with about(name_of(edges)):
         table = features.similar(
             graph, id_named(to, graph.ids), top, hops=hops or "auto", n_jobs=jobs
         )
@@ -36,11 +38,11 @@ def similar(
 
 
 def embed(
-    edges: FilePath, out: Path, graph: str | None, jobs: int | None, **reading: Any
+    edges: Source, out: Path, graph: str | None, jobs: int | None, **reading: Any
 ) -> pd.DataFrame:
     """A row per node; with `graph`, or from a folder or zip of graphs, a row per graph."""
     check_writable(out.parent, [out.name])
-    if graph is None and not has_members(edges):
+    if graph is None and not has_members(one_or_many(edges)):
         table = features.NodeFeatures(n_jobs=jobs).fit_transform(read_graph(edges, **reading))
     else:
         table = features.GraphFeatures(n_jobs=jobs).fit_transform(
@@ -51,7 +53,7 @@ def embed(
 
 
 def rewire(
-    edges: FilePath,
+    edges: Source,
     out: Path,
     add: str,
     drop: str,

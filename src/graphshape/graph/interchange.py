@@ -1,0 +1,182 @@
+"""Graphs to and from NetworkX and igraph, and any library's graph as ours."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from graphshape.errors import InputError, extra, listed, quoted
+from graphshape.graph.columns import feature_columns
+from graphshape.graph.geometric import from_pyg
+from graphshape.graph.graph import Graph
+from graphshape.graph.ids import as_index
+from graphshape.graph.tables import as_floats, as_table
+from graphshape.graph.transfers import Transfers
+
+Records = list[dict[Any, Any]]
+NESTED = (dict, list, tuple, set, np.ndarray)
+
+
+def library_of(value: Any) -> str:
+    libraries = (kind.__module__.split(".")[0] for kind in type(value).__mro__)
+    return next(
+        (name for name in libraries if name in ("networkx", "igraph", "torch_geometric")), ""
+    )
+
+
+def as_graph(value: Any, label: Any = None) -> Graph:
+    """`label` names the node attribute that holds labels, in NetworkX or igraph."""
+    if (library := library_of(value)) in ("networkx", "igraph"):
+        return (from_networkx if library == "networkx" else from_igraph)(value, label)
+    if label is not None:
+        raise InputError(
+            f"Labels must be a mapping or a Series from id to label, not {quoted(label)}."
+        )
+    if library and hasattr(value, "edge_index"):
+        return from_pyg(value)
+    if isinstance(value, Graph) or sparse.issparse(value):
+        return value if isinstance(value, Graph) else Graph(value)
+    raise InputError(
+        "Expected a graphshape.Graph, a SciPy sparse matrix, or a graph of NetworkX, igraph or "
+        f"PyTorch Geometric, not {type(value).__name__}."
+    )
+
+
+def from_networkx(network: Any, label: Any = None, weight: str = "weight") -> Graph:
+    ids, places = as_index(network), {node: place for place, node in enumerate(network)}
+    links = list(network.edges(data=True))
+    ends = [(places[source], places[target]) for source, target, _ in links]
+    nodes = [attributes for _, attributes in network.nodes(data=True)]
+    graph = _from_records(
+        ids, nodes, ends, [link[2] for link in links], network.is_directed(), label, weight
+    )
+    graph.extras["graph"] = dict(network.graph)
+    return graph
+
+
+def from_igraph(network: Any, label: Any = None, weight: str = "weight") -> Graph:
+    nodes, edges = ([item.attributes() for item in part] for part in (network.vs, network.es))
+    names = as_index([record.get("name") for record in nodes])
+    if is_named := names.is_unique and not names.hasnans:
+        nodes = [{key: own for key, own in record.items() if key != "name"} for record in nodes]
+    ids = names if is_named else pd.RangeIndex(len(nodes))
+    graph = _from_records(
+        ids, nodes, network.get_edgelist(), edges, network.is_directed(), label, weight
+    )
+    graph.extras["graph"] = {name: network[name] for name in network.attributes()}
+    return graph
+
+
+def _from_records(
+    ids: pd.Index,
+    nodes: Records,
+    ends: Any,
+    edges: Records,
+    directed: bool,
+    label: Any,
+    weight: str,
+) -> Graph:
+    """Node attributes that can be no features are kept in `extras`, for the way back."""
+    table, links = _table(nodes).set_axis(ids), _table(edges)
+    if label is not None and label not in table:
+        raise InputError(
+            f"There is no node attribute {quoted(label)}, only {listed(table.columns, 20)}."
+        )
+    labels = None if label is None else table.pop(label)
+    flat = [name for name, own in table.items() if not _holds_nested(own)]
+    usable = feature_columns(table[flat])
+    amount = as_floats(links.pop(weight).fillna(1)) if weight in links else np.ones(len(edges))
+    time = None
+    if "time" in links and (
+        links["time"].dtype.kind == "M" or all(isinstance(t, Real) for t in links["time"])
+    ):
+        time = as_floats(links.pop("time"))
+    links = links.apply(lambda own: own.map(_frozen, "ignore") if _holds_nested(own) else own)
+    source, target = np.array(ends, dtype=np.int32).reshape(-1, 2).T
+    rows = Transfers(source, target, amount, time, links if links.shape[1] else None)
+    graph = Graph(
+        rows.in_standard_order(directed),
+        table[usable].reset_index(drop=True),
+        ids,
+        directed,
+        labels,
+    )
+    graph.extras |= {"nodes": table.drop(columns=usable), "label": label}
+    return graph
+
+
+def _table(records: Records) -> pd.DataFrame:
+    """Whole numbers and truth values stay so, also where some records lack them."""
+    names = {key: None for record in records for key in record}
+    columns = {n: pd.Series([record.get(n) for record in records], dtype=object) for n in names}
+    table = pd.DataFrame(columns, index=range(len(records)))
+    for name, values in table.items():
+        if not _holds_nested(values):
+            table[name] = pd.array([None if pd.isna(value) else value for value in values])
+    return table
+
+
+def _holds_nested(values: pd.Series) -> bool:
+    return values.dtype == object and any(isinstance(value, NESTED) for value in values)
+
+
+def _frozen(value: Any) -> Any:
+    """Transfers are sorted by their content, which must therefore have a hash."""
+    if isinstance(value, dict):
+        return tuple((key, _frozen(own)) for key, own in value.items())
+    return tuple(map(_frozen, value)) if isinstance(value, NESTED) else value
+
+
+def _records(table: pd.DataFrame) -> Records:
+    rows = table.astype(object).to_dict("records") if table.shape[1] else [{}] * len(table)
+    return [
+        {k: v for k, v in row.items() if isinstance(v, NESTED) or not pd.isna(v)} for row in rows
+    ]
+
+
+def _node_records(graph: Graph) -> Records:
+    parts = [pd.DataFrame(index=range(graph.n_nodes)), graph.extras.get("nodes")]
+    parts.append(None if graph.features is None else as_table(graph.features))
+    if graph.labels is not None:
+        labels = graph.labels.astype(object).reindex(graph.ids)
+        parts.append(labels.to_frame(graph.extras.get("label") or "label"))
+    return _records(pd.concat([p.reset_index(drop=True) for p in parts if p is not None], axis=1))
+
+
+def _edge_records(rows: Transfers) -> Records:
+    own = {"weight": rows.amount} | ({} if rows.time is None else {"time": rows.time})
+    return _records(pd.concat([rows.features, pd.DataFrame(own)], axis=1))
+
+
+def to_networkx(graph: Graph, multigraph: bool = False) -> Any:
+    import networkx as nx
+
+    kinds = (nx.Graph, nx.DiGraph), (nx.MultiGraph, nx.MultiDiGraph)
+    network, ids = kinds[multigraph][graph.directed](), graph.ids.tolist()
+    network.graph.update(graph.extras.get("graph", {}))
+    network.add_nodes_from(zip(ids, _node_records(graph), strict=True))
+    rows = graph.transfers
+    for source, target, record in zip(rows.source, rows.target, _edge_records(rows), strict=True):
+        ends = ids[source], ids[target]
+        if not multigraph and (earlier := network.get_edge_data(*ends)) is not None:
+            total = earlier["weight"] + record["weight"]
+            record = {k: v for k, v in record.items() if earlier.get(k) == v} | {"weight": total}
+            earlier.clear()
+        network.add_edges_from([(*ends, record)])
+    return network
+
+
+def to_igraph(graph: Graph) -> Any:
+    rows = graph.transfers
+    ends = np.column_stack([rows.source, rows.target]).tolist()
+    network = extra("igraph", "igraph").Graph(
+        graph.n_nodes, ends, graph.directed, graph.extras.get("graph", {})
+    )
+    for part, records in ((network.vs, _node_records(graph)), (network.es, _edge_records(rows))):
+        for name in {key: None for record in records for key in record}:
+            part[str(name)] = [record.get(name) for record in records]
+    if not graph.ids.equals(pd.RangeIndex(graph.n_nodes)):
+        network.vs["name"] = graph.ids.tolist()
+    return network

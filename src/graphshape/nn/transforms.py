@@ -1,0 +1,62 @@
+"""Transforms for PyTorch Geometric, which this module needs."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from graphshape.errors import extra
+from graphshape.features import NodeFeatures, rewired_edges
+from graphshape.graph import Graph
+
+BaseTransform: Any = extra("torch_geometric.transforms", "pyg").BaseTransform
+
+
+def _structure_of(data: Any) -> Graph:
+    graph = Graph.from_pyg(data)
+    return Graph(graph.transfers.only_amounts(), None, range(graph.n_nodes), graph.directed)
+
+
+class AddShapeFeatures(BaseTransform):
+    """Appends each node's flow, cycle and persistence columns to `x`.
+
+    They are given as the inverse hyperbolic sine, with 0 for none, so that every graph gets the
+    same columns on one scale.
+    """
+
+    def forward(self, data: Any) -> Any:
+        table = NodeFeatures().fit_transform(_structure_of(data))
+        columns = torch.tensor(np.arcsinh(table.fillna(0).to_numpy()), dtype=torch.float32)
+        columns = columns.to(data.edge_index.device)
+        data.x = columns if data.x is None else torch.column_stack([data.x, columns])
+        return data
+
+
+class TIMRRewiring(BaseTransform):
+    """Adds edges between nodes of like shape, both ways and of weight 1, and drops unlike pairs'.
+
+    Arguments are as for `features.rewired_edges`. Other attributes of added edges are 0.
+    """
+
+    def __init__(
+        self, add: float | None = 0.01, drop: float | None = 0.95, per_node: int | None = 10
+    ) -> None:
+        self.add, self.drop, self.per_node = add, drop, per_node
+
+    def forward(self, data: Any) -> Any:
+        changes = rewired_edges(_structure_of(data), self.add, self.drop, per_node=self.per_node)
+        added, dropped = (
+            changes.loc[changes["change"] == change, ["source", "target"]].to_numpy(np.int64).T
+            for change in ("added", "dropped")
+        )
+        ends, keys = np.sort(data.edge_index.cpu().numpy(), axis=0), [data.num_nodes, 1]
+        stays = torch.tensor(~np.isin(keys @ ends, keys @ dropped), device=data.edge_index.device)
+        new = torch.tensor(np.hstack([added, added[::-1]])).to(data.edge_index)
+        for name in set(data.edge_attrs()) - {"edge_index"}:
+            if isinstance(old := data[name], torch.Tensor):
+                fill = old.new_full(
+                    (new.shape[1], *old.shape[1:]), name in ("edge_weight", "amount")
+                )
+                data[name] = torch.cat([old[stays], fill])
+        data.edge_index = torch.cat([data.edge_index[:, stays], new], dim=1)
+        return data

@@ -1,0 +1,121 @@
+import re
+
+import networkx as nx
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from graphshape import InputError, read_graph
+from graphshape.cli import app
+
+# Nodes and edges, as the files' sources count them; the rest are read from SOURCE.txt.
+PAJEK = {
+    **{"dolphins.net": (62, 159), "USAir97.net": (332, 2126), "football.net": (35, 118)},
+    **{"divorce.net": (59, 225), "Stranke94.net": (10, 90), "TinaMatr.net": (11, 41)},
+}
+
+
+def test_every_public_graph_file_has_its_published_counts(data):
+    source = (data / "formats" / "SOURCE.txt").read_text()
+    lines = re.findall(r"(\S+): (\d+) nodes, (\d+) (?:edge records|stored entries)(.*)", source)
+    expected = {name: (int(nodes), int(edges)) for name, nodes, edges, _ in lines} | PAJEK
+    graphs = {p.name: read_graph(p) for p in (data / "formats").iterdir() if p.suffix != ".txt"}
+    assert {name: (g.n_nodes, len(g.transfers)) for name, g in graphs.items()} == expected
+    assert all(graphs[name].directed == (" directed" in rest) for name, *_, rest in lines)
+    assert graphs["Stranke94.net"].transfers.amount.min() < 0
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("case118", (118, 186)),
+        ("case_ACTIVSg200", (200, 245)),
+        ("case_ACTIVSg500", (500, 597)),
+        ("case_ACTIVSg2000", (2000, 3206)),
+    ],
+)
+def test_grids_load_and_a_case_equals_its_tables(data, name, counts):
+    folder, options = data / "grids" / name, {"features": "Pd,Vm,baseKV", "edge_features": "b"}
+    graph = read_graph(
+        folder / "branch.csv", folder / "bus.csv", "type", undirected=True, **options
+    )
+    assert (graph.n_nodes, len(graph.transfers)) == counts
+    if (case := folder.with_suffix(".m")).exists():
+        assert read_graph(case, label="type", **options).fingerprint == graph.fingerprint
+        assert read_graph(case, label="type").labels.equals(graph.labels)
+
+
+@pytest.mark.parametrize(
+    ("path", "counts", "least"),
+    [
+        ("bitcoin_otc/soc-sign-bitcoinotc.csv", (5881, 35592), -10),
+        ("token_transfers/token_transfers.csv.gz", (9989, 14323), 0),
+        ("airports/brazil-airports.edgelist", (131, 1074), 1),
+        ("large/com-dblp.ungraph.txt.gz", (317080, 1049866), 1),
+    ],
+)
+def test_public_tables_have_their_published_counts(data, path, counts, least):
+    graph = read_graph(data / path)
+    assert (graph.n_nodes, len(graph.transfers), graph.transfers.amount.min()) == (*counts, least)
+
+
+def test_pajek_with_arcs_and_edges_and_repeated_labels(tmp_path):
+    text = (
+        '% note\n*Vertices 4\n1 "a"\n2 "a"\n*Arcs\n1 2 0.5 c Red\n*Edges\n2 3\n*Arcslist\n3 1 2\n'
+    )
+    (tmp_path / "g.net").write_text(text)
+    graph = read_graph(tmp_path / "g.net")
+    assert graph.to_scipy().toarray().tolist() == [
+        [0, 0.5, 0, 0],
+        [0, 0, 1, 0],
+        [1, 2, 0, 0],
+        [0] * 4,
+    ]
+
+
+def test_graphml_defaults_apply_and_merged_edges_are_refused(tmp_path):
+    def read(edges):
+        (tmp_path / "g.graphml").write_text(
+            '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+            '<key id="w" for="edge" attr.name="weight" attr.type="int"><default>4</default></key>'
+            f'<graph edgedefault="directed"><node id="A"/><node id="a"/>{edges}</graph></graphml>'
+        )
+        return read_graph(tmp_path / "g.graphml")
+
+    edge = '<edge id="1" source="A" target="a"/>'
+    assert read(edge).edges.to_numpy().tolist() == [["A", "a", 4]]
+    assert read("").n_nodes == 2
+    with pytest.raises(InputError, match="2 edges, but they make 2 and 1"):
+        read(edge * 2)
+
+
+@pytest.mark.parametrize("format", ["graphml", "gexf", "parquet"])
+def test_from_a_graph_file_to_results_in_another_format(tmp_path, monkeypatch, format):
+    monkeypatch.chdir(tmp_path)
+    network = nx.relabel_nodes(nx.karate_club_graph(), {0: "=1+1", 1: "<a&b>"})
+    for node in range(4, 34, 2):
+        del network.nodes[node]["club"]
+    nx.write_graphml(network, "club.graphml")
+    command = f"classify nodes club.graphml --label club --out run --format {format}"
+    assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    if format == "parquet":
+        table = pd.read_parquet("run/predictions.parquet").set_index("id")
+    else:
+        back = getattr(nx, f"read_{format}")(f"run/predictions.{format}")
+        table = pd.DataFrame.from_dict(dict(back.nodes(data=True)), orient="index")
+        assert back["=1+1"]["<a&b>"]["weight"] == network["=1+1"]["<a&b>"]["weight"]
+        assert back.number_of_edges() == 78
+    written = pd.read_csv("run/predictions.csv")
+    assert table["predicted"].tolist() == written["predicted"].tolist()
+    assert table["given"].count() == 19
+    assert "=1+1" in table.index
+
+
+def test_a_node_table_joins_a_graph_files_attributes(tmp_path):
+    network = nx.path_graph("abc")
+    nx.set_node_attributes(network, {"a": 1.5, "b": 2.5, "c": 3.5}, "load")
+    nx.write_gml(network, tmp_path / "g.gml")
+    (tmp_path / "n.csv").write_text("account,kind\nb,x\nz,y\n")
+    graph = read_graph(tmp_path / "g.gml", tmp_path / "n.csv", "kind")
+    assert graph.features["load"].dropna().to_dict() == {"a": 1.5, "b": 2.5, "c": 3.5}
+    assert graph.labels.to_dict() == {"b": "x", "z": "y"}
