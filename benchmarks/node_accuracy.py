@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from common import DATA, print_header, print_row, run_command, spread, timed
+from common import DATA, print_header, print_row, run_command, spread
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 from torch_geometric.nn import GCN
@@ -80,9 +80,8 @@ def trignn(task, seed):
 
 def library_row(name, task_for):
     tasks = {seed: task_for(seed) for seed in SEEDS}
-    seconds, ours = zip(*(timed(lambda s=s: trignn(tasks[s], s)) for s in SEEDS), strict=True)
-    others = [spread([model(tasks[seed], seed) for seed in SEEDS]) for model in (gcn, forest)]
-    print_row(name, spread(ours), *others, f"{np.median(seconds):.1f} s")
+    models = trignn, gcn, forest
+    print_row(name, *(spread([model(tasks[seed], seed) for seed in SEEDS]) for model in models))
 
 
 def command_row(folder):
@@ -99,21 +98,19 @@ def command_row(folder):
     for seed in SEEDS:
         train.to_csv(known)
         options = "--nodes", known, "--label", "kind", "--out", out, "--seed", seed
-        cost = run_command("classify", "nodes", edges, *options)
+        run_command("classify", "nodes", edges, "--method", "tri-gnn", *options)
         predicted = pd.read_csv(out / "predictions.csv", dtype=str, index_col="id")["predicted"]
         assert len(predicted) == graph.n_nodes
         others = (
             gcn(NodeTask(graph, *split(train, 0.2, seed), test), seed),
             forest(NodeTask(graph, train, None, test), seed),
         )
-        runs.append([(predicted[test.index] == test).mean(), *others, *cost])
-    *accuracies, seconds, memory = np.transpose(runs)
-    cost = f"{np.median(seconds):.1f} s, {memory.max():.2f} GB"
-    print_row("eth_accounts, by the command", *map(spread, accuracies), cost)
+        runs.append([(predicted[test.index] == test).mean(), *others])
+    print_row("eth_accounts, by the command", *map(spread, np.transpose(runs)))
 
 
 def main(names):
-    print_header("Data", "TRIGNN()", "GCN", "Random forest", "Our cost")
+    print_header("Data", "TRIGNN()", "GCN", "Random forest")
     for name in names:
         if name == "eth":
             with tempfile.TemporaryDirectory() as folder:

@@ -155,6 +155,15 @@ def test_a_workbook_with_titles_totals_two_sheets_and_a_rounded_id(tmp_path):
         read_graph(f"{path}:Bad")
 
 
+def test_a_sheet_of_notes_is_passed_over_and_day_numbers_are_dates(tmp_path):
+    with pd.ExcelWriter(tmp_path / "e.xlsx") as book:
+        pd.DataFrame({"Read me": ["An export"]}).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame({"from": ["a"], "to": "b", "Date": 46095}).to_excel(book, index=False)
+    assert (
+        read_graph(tmp_path / "e.xlsx").edges["time"][0] == pd.Timestamp("2026-03-14").timestamp()
+    )
+
+
 def test_a_tables_name_never_becomes_sql(tmp_path):
     path, odd = tmp_path / "what?.db", 'a"; DROP TABLE b; --'
     for name in (odd, "b"):

@@ -10,6 +10,7 @@ from graphshape.features.encoding import fit_encoder
 from graphshape.features.glossary import in_words
 from graphshape.features.traits import attribute_traits, flow_traits
 from graphshape.graph import Graph, GraphSet
+from graphshape.graph.tables import is_category
 from graphshape.models.folds import class_by_class, deal
 from graphshape.structure.centrality import side_by_side
 
@@ -46,8 +47,8 @@ def find_shortcuts(
     error = np.sqrt(np.sum(chance * (1 - chance) / sizes)) / len(sizes)
     needed = chance + max(NEARLY * (model_score - chance), LEAST_LEAD, STANDARD_ERRORS * error)
     found = []
-    for kind, table in _candidates(data).items():
-        table = table.iloc[rows, :MOST_COLUMNS]
+    for kind, table in _candidates(data, rows.to_numpy()).items():
+        table = table.iloc[:, :MOST_COLUMNS]
         scores = pd.Series(
             {name: _alone(values, codes) for name, values in table.items()}, dtype=float
         )
@@ -64,28 +65,25 @@ def _sample(codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return order[(places < most) & (counts[codes[order]] >= FEWEST_PER_CLASS)]
 
 
-def _candidates(data: Graph | GraphSet) -> dict[str, pd.DataFrame]:
-    graph, flows = side_by_side(data)[0], flow_traits(data)
-    columns = attribute_traits(data, fit_encoder(graph.features))
-    if isinstance(data, Graph) and isinstance(graph.features, pd.DataFrame):
+def _candidates(data: Graph | GraphSet, rows: np.ndarray) -> dict[str, pd.DataFrame]:
+    """By kind, the chosen rows of the columns to try."""
+    features, flows = side_by_side(data)[0].features, flow_traits(data).iloc[rows]
+    columns = attribute_traits(data, fit_encoder(features)).iloc[rows]
+    if isinstance(data, Graph) and isinstance(features, pd.DataFrame):
         # A column of several categories can give away what none of its flags does.
-        texts = graph.features.select_dtypes(
-            exclude=["number", "datetime", "datetimetz", "timedelta"]
-        )
-        columns = columns[
-            [n for n in columns if not n.startswith(tuple(f"{t} is " for t in texts))]
-        ]
-        columns = pd.concat([texts.apply(lambda values: pd.factorize(values)[0]), columns], axis=1)
+        texts = {
+            n: pd.factorize(own)[0] for n, own in features.iloc[rows].items() if is_category(own)
+        }
+        others = [name for name in columns if not name.startswith(tuple(f"{n} is " for n in texts))]
+        columns = pd.concat([pd.DataFrame(texts, columns.index), columns[others]], axis=1)
     sizes = [name for name in flows if name in SIZES]
-    repeats_size = flows.iloc[:: 1 + len(flows) // 500].T.duplicated().to_numpy()
+    distinct = flows.loc[:, ~flows.apply(lambda own: own.to_numpy().tobytes()).duplicated()]
+    ours = {"size": flows[sizes], "flow": distinct.drop(columns=sizes, errors="ignore")}
     return {
         "column": columns.rename(columns=lambda name: f"the column '{name}'"),
-        "size": flows[sizes].rename(columns=lambda name: f"the {in_words(name)}"),
-        "flow": flows.loc[:, ~repeats_size]
-        .drop(columns=sizes, errors="ignore")
-        .rename(columns=lambda name: f"the {in_words(name)}"),
-        "date": _dates(data),
-        "id": _id_patterns(data.ids),
+        **{kind: own.rename(columns=lambda n: f"the {in_words(n)}") for kind, own in ours.items()},
+        "date": _dates(data).iloc[rows],
+        "id": _id_patterns(data.ids[rows], rows),
     }
 
 
@@ -103,8 +101,8 @@ def _dates(data: Graph | GraphSet) -> pd.DataFrame:
     return pd.DataFrame(found).reindex(range(len(data.ids)))
 
 
-def _id_patterns(ids: pd.Index) -> pd.DataFrame:
-    found = {"the order of the ids": np.arange(len(ids))}
+def _id_patterns(ids: pd.Index, places: np.ndarray) -> pd.DataFrame:
+    found = {"the order of the ids": places}
     digits = ids.astype(str).str.extract(r"(\d{1,15})\D*$", expand=False)
     if digits.notna().all():
         numbers = digits.astype(np.int64).to_numpy()

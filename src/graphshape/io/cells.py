@@ -14,6 +14,7 @@ from graphshape.progress import note
 
 GAPS = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
 GAPS += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
+SERIAL_DAYS = 25_569, 73_051  # how spreadsheets number the days from 1970 to 2100
 TRUTHS = {"true": True, "false": False, "yes": True, "no": False}
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|BTC|ETH"
 _CURRENCY = f"[$€£¥₹₩₽₿]|{_CODES}"
@@ -169,6 +170,12 @@ def times(table: Table, column: str, spelling: Spelling) -> pd.Series:
     values = dates(table, column, spelling) if looks_dated else numbers(table, column, spelling)
     if not looks_dated and cells[given].str.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d").all():
         values = pd.to_datetime(cells, format="%Y%m%d", utc=True, errors="coerce")
+    elif (
+        not looks_dated
+        and "date" in plain_name(column)
+        and values[given].between(*SERIAL_DAYS).all()
+    ):
+        values = (values - SERIAL_DAYS[0]) * 86_400
     if len(bad := cells[given & values.isna()]):
         raise table.error_at(
             column,

@@ -66,6 +66,8 @@ def _separator(lines: list[str], separators: Collection[str]) -> tuple[str, int]
     for separator in separators:
         if separator == " " and 2 * best_count >= len(lines):
             break
+        if separator != " " and not any(separator in line for line in lines):
+            continue
         widths = Counter(len(split_line(line, separator)) for line in reversed(lines))
         widths.pop(1, None)
         for width, count in widths.most_common(1):

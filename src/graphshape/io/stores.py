@@ -19,6 +19,7 @@ from graphshape.errors import InputError, extra, listed, quoted
 from graphshape.io.files import as_utf8, check_unpacked
 from graphshape.io.table import FilePath, check_width
 from graphshape.io.typed import EXACT, as_text, record_columns
+from graphshape.progress import note
 
 Columns = list[tuple[Any, Any]]
 MOST_SHEET_CELLS = 50_000_000
@@ -70,7 +71,7 @@ def json_columns(data: bytes, encoding: str) -> Columns:
     records: list[Any] = []
     with reading_as("JSON file"):
         is_list = text.lstrip().startswith("[")
-        for number, line in enumerate([text] if is_list else text.split("\n"), 1):
+        for number, line in enumerate([text] if is_list else re.split(r"\r\n?|\n", text), 1):
             try:
                 found = decode(line) if is_list else [decode(line)] if line.strip() else []
             except json.JSONDecodeError as error:
@@ -96,8 +97,13 @@ def sheet_text(data: bytes, sheet: str | None, decimal: str | None) -> bytes:
         if zipfile.is_zipfile(io.BytesIO(data)):
             _check_workbook(zipfile.ZipFile(io.BytesIO(data)), len(data))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        filled = [name for name in book.sheet_names if sheet or book.get_sheet_by_name(name).height]
-        own = book.get_sheet_by_name(chosen(sheet, filled, "sheet"))
+        names = book.sheet_names
+        if sheet is None:  # a sheet of one column, beside a wider one, holds notes
+            widths = {name: book.get_sheet_by_name(name).width for name in names}
+            names = [name for name in names if widths[name] >= min(2, max(1, *widths.values()))]
+        own = book.get_sheet_by_name(chosen(sheet, names, "sheet"))
+        if sheet is None and len(book.sheet_names) > 1:
+            note(f"Reading the sheet {quoted(own.name)}, the only one that holds a table.")
         text = io.StringIO()
         text.write("\n" * (own.start or (0,))[0])
         writer = csv.writer(text, delimiter="\t", lineterminator="\n")

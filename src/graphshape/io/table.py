@@ -75,7 +75,8 @@ def without_decoration(name: str, cells: pd.DataFrame) -> pd.DataFrame:
         note(f"{name}: Skipped the totals row {listed(cells.iloc[-1].dropna())}.")
         cells = cells.iloc[:-1]
     if cells.empty:
-        raise InputError(f"The table is empty: no rows follow the header {listed(cells.columns)}.")
+        header = f": no rows follow the header {listed(cells.columns)}" if cells.shape[1] else ""
+        raise InputError(f"The table is empty{header}.")
     return cells.drop(columns=[c for c in cells if is_unnamed(c) and cells[c].isna().all()])
 
 

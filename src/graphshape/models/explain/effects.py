@@ -18,6 +18,7 @@ class Effects:
 
     row: int
     direction: np.ndarray
+    needs_nodes: bool
     columns: dict[Column, float] = field(default_factory=lambda: defaultdict(float))
     nodes: dict[int, float] = field(default_factory=lambda: defaultdict(float))
 

@@ -108,7 +108,14 @@ def explain_rows(
         chosen = scores.argmax(axis=1) if towards is None else np.full(len(rows), towards)
         marks = np.eye(scores.shape[1])
         rivals = np.where(marks[chosen] > 0, -np.inf, scores).argmax(axis=1)
-        cases = list(map(Effects, rows.tolist(), marks[chosen] - marks[rivals]))
+        cases = list(
+            map(
+                Effects,
+                rows.tolist(),
+                marks[chosen] - marks[rivals],
+                np.arange(len(rows)) < detailed,
+            )
+        )
         for part in blend.parts:
             for member in part.members if (factor := blend.mixture(known) @ part.factors) else ():
                 account(member, scene, known, cases, factor / len(part.members))

@@ -80,16 +80,15 @@ def _(
     member: Spreading, scene: Any, known: np.ndarray, cases: list[Effects], factor: float
 ) -> None:
     margins = factor * _margins(member, scene, known, cases)
+    place = Column("label", "", over="surroundings" if member.view else "community")
+    for case, margin in zip(cases, margins, strict=True):
+        case.columns[place] += margin
     reach = _spreader(scene.view("edges"), 2 * STEPS, known != UNKNOWN)
-    for (case, nodes, weights), margin in zip(
-        _sources(reach, cases, len(known)), margins, strict=True
-    ):
-        case.columns[Column("label", "", over="surroundings" if member.view else "community")] += (
-            margin
-        )
+    traced = [case for case in cases if case.needs_nodes and member.view]
+    for case, nodes, weights in _sources(reach, traced, len(known)):
         votes = weights * case.direction[known[nodes]] * (nodes != case.row)
-        if member.view and votes.any():
-            case.add_nodes(nodes, abs(margin) * votes / np.abs(votes).sum())
+        if votes.any():
+            case.add_nodes(nodes, abs(case.columns[place]) * votes / np.abs(votes).sum())
 
 
 @account.register
