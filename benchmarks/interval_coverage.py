@@ -9,9 +9,9 @@ from joblib import Parallel, delayed
 
 from graphshape import Graph, NodeClassifier
 from graphshape.datasets import payment_network
-from graphshape.evaluate.metrics import wilson_interval
+from graphshape.evaluate.metrics import cross_validated_interval
 
-NETWORKS = 100
+SEEDS = range(100, 200)  # the width of the interval was chosen on the hundred before these
 
 
 def trial(seed):
@@ -24,11 +24,11 @@ def trial(seed):
     model = NodeClassifier(random_state=seed, n_jobs=1).fit(graph, known)
     is_right = model.classes_[model.out_of_fold_.argmax(axis=1)] == roles[graph.ids]
     estimate, truth = is_right[known.index].mean(), is_right.drop(known.index).mean()
-    return estimate, truth, *wilson_interval(estimate, len(known))
+    return estimate, truth, *cross_validated_interval(estimate, len(known))
 
 
 if __name__ == "__main__":
-    estimate, truth, low, high = np.transpose(Parallel(-1)(map(delayed(trial), range(NETWORKS))))
+    estimate, truth, low, high = np.transpose(Parallel(-1)(map(delayed(trial), SEEDS)))
     print_header("Networks", "Held", "Truth above", "Truth below", "Estimate minus truth")
     counts = ((low <= truth) & (truth <= high)).sum(), (truth > high).sum(), (truth < low).sum()
-    print_row(NETWORKS, *counts, f"{100 * np.mean(estimate - truth):+.1f}")
+    print_row(len(SEEDS), *counts, f"{100 * np.mean(estimate - truth):+.1f}")

@@ -6,6 +6,7 @@ from scipy import sparse
 from truth import random_graph, undirected
 
 from graphshape import Graph, InputError
+from graphshape.graph import Transfers, ids, numbering
 
 PAYMENTS = pd.DataFrame({"Sender": list("baaca"), "TO": list("abbcd"), "Amount": [1, 2, -3, 4, 0]})
 
@@ -121,3 +122,29 @@ def test_features_are_matched_by_id_or_else_by_position():
 def test_bad_input_is_refused(build, message):
     with pytest.raises(InputError, match=message):
         build()
+
+
+@pytest.mark.parametrize("n_nodes", [1, 9, 2**31 - 1])
+def test_the_standard_order_is_by_ends_then_time_then_amount(n_nodes):
+    random = np.random.default_rng(0)
+    ends = random.choice(random.integers(n_nodes, size=6), (2, 200)).astype(np.int32)
+    rows = Transfers(*ends, *random.integers(3, size=(2, 200)).astype(float))
+    found = rows.in_standard_order(True)
+    expected = sorted(zip(rows.source, rows.target, rows.time, rows.amount, strict=True))
+    assert list(zip(found.source, found.target, found.time, found.amount, strict=True)) == expected
+
+
+@pytest.mark.parametrize("collides", [False, True])
+def test_the_kernel_numbers_ids_as_pandas_does(monkeypatch, collides):
+    random = np.random.default_rng(0)
+    names = ["", "é", "a", "aa", *(f"n{number}" for number in range(3000))]
+    pieces = [pd.Series(random.choice(names, size)) for size in (3, 0, 900, 8000)]
+    columns = pd.concat(pieces), pieces[3][17:], pd.RangeIndex(0)
+    expected = ids.number_ids(*columns)
+    monkeypatch.setattr(ids, "FEWEST_FOR_KERNEL", 0)
+    if collides:
+        monkeypatch.setattr(numbering, "_hash", lambda *parts: parts[-1].fill(7))
+    assert (numbering.factorize_text([pd.Index(columns[0])]) is None) == collides
+    found = ids.number_ids(*columns)
+    assert found[0].equals(expected[0])
+    assert all(map(np.array_equal, found[1], expected[1]))

@@ -14,12 +14,21 @@ Z_95 = 1.959964
 CALIBRATION_BINS = 10
 
 
-def wilson_interval(share: float, count: int) -> list[float]:
+def wilson_interval(share: float, count: float) -> list[float]:
     """The 95% interval of a share observed in `count` trials."""
     pull = Z_95**2 / count
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return [float(max(0.0, centre - half)), float(min(1.0, centre + half))]
+
+
+def cross_validated_interval(accuracy: float, count: int) -> list[float]:
+    """The 95% interval of an accuracy on `count` held-out rows.
+
+    Folds share their training rows, so their errors are not independent, and the final model is
+    none of theirs. Each row therefore counts as half a trial.
+    """
+    return wilson_interval(accuracy, count / 2)
 
 
 def scores(

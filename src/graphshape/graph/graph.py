@@ -258,7 +258,8 @@ def _checked_features(features: Any, ids: pd.Index) -> Features | None:
         if not features.columns.is_unique:
             raise InputError("The features' columns must have distinct names.")
         index = features.index
-        by_id = not index.equals(pd.RangeIndex(len(ids))) and ids.isin(index).all()
+        is_in_order = index.equals(ids) or index.equals(pd.RangeIndex(len(ids)))
+        by_id = not is_in_order and ids.isin(index).all()
         features = (features.reindex(ids) if by_id else features.set_axis(ids)).infer_objects()
     return features if features.shape[1] else None
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from graphshape.errors import InputError, listed, quoted
-from graphshape.parallel import map_chunks
 
 Labels: TypeAlias = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]
 MOST_CLASSES = 1000
+FEWEST_FOR_KERNEL = 4_000_000  # rows, from which loading it pays
 
 
 def as_index(values: Any) -> pd.Index:
@@ -40,14 +40,22 @@ def _order_of(values: pd.Index) -> np.ndarray:
 
 def number_ids(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
     """The sorted ids of all the columns, and each column as positions among them."""
-    factored = map_chunks(lambda at, _: pd.factorize(as_index(columns[at])), len(columns), None, 1)
-    filled = [distinct for _, distinct in factored if len(distinct)] or [factored[0][1]]
-    places, ids = pd.factorize(filled[0].append(filled[1:]))
+    codes, ids = _factorize([as_index(column) for column in columns])
     order = _order_of(ids)
     ranks = np.empty(len(ids), dtype=np.int32)
     ranks[order] = np.arange(len(ids))
-    parts = np.split(ranks[places], np.cumsum([len(distinct) for _, distinct in factored]))
-    return ids[order], [part[codes] for part, (codes, _) in zip(parts, factored, strict=False)]
+    return ids[order], [ranks[own] for own in codes]
+
+
+def _factorize(columns: list[pd.Index]) -> tuple[list[np.ndarray], pd.Index]:
+    filled = [column for column in columns if len(column)] or columns[:1]
+    if sum(map(len, filled)) >= FEWEST_FOR_KERNEL and all(c.dtype == "str" for c in filled):
+        from graphshape.graph.numbering import factorize_text  # loads numba
+
+        if found := factorize_text([column.astype("str") for column in columns]):
+            return found
+    codes, ids = pd.factorize(filled[0].append(filled[1:]))
+    return np.split(codes, np.cumsum([len(column) for column in columns]))[:-1], ids
 
 
 def known_labels(labels: Labels) -> pd.Series:

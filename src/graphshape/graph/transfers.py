@@ -24,7 +24,12 @@ class Transfers:
     features: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
-        if not (np.abs(self.amount) <= LARGEST_AMOUNT).all():
+        if (
+            not -LARGEST_AMOUNT
+            <= self.amount.min(initial=0)
+            <= self.amount.max(initial=0)
+            <= LARGEST_AMOUNT
+        ):
             raise InputError(
                 f"Edge weights must be numbers no larger than {LARGEST_AMOUNT:g}, "
                 "but one is missing, infinite or larger. Correct or remove that edge."
@@ -67,9 +72,12 @@ class Transfers:
         return cls(source, target, amount, time, features)
 
     def take(self, rows: np.ndarray | slice) -> Self:
+        return self._take_with(rows, self.source[rows], self.target[rows])
+
+    def _take_with(self, rows: np.ndarray | slice, source: np.ndarray, target: np.ndarray) -> Self:
         return type(self)(
-            self.source[rows],
-            self.target[rows],
+            source,
+            target,
             self.amount[rows],
             None if self.time is None else self.time[rows],
             None if self.features is None else self.features.iloc[rows].reset_index(drop=True),
@@ -90,15 +98,12 @@ class Transfers:
     def in_standard_order(self, directed: bool) -> Self:
         """Sorted by content, so that not even rounding depends on the order of a file's rows."""
         edges = self if directed else self.smaller_end_first()
-        pairs = edges.pair_keys()
-        order = np.argsort(pairs)
-        is_repeat = np.diff(pairs[order]) == 0
+        order, source, target = _sorted_pairs(edges.source, edges.target)
         # Only the transfers of a pair that recurs need their other columns compared.
-        tied = (
-            np.flatnonzero(np.append(is_repeat, False) | np.append(False, is_repeat))
-            if is_repeat.any()
-            else order[:0]
-        )
+        repeats = np.flatnonzero((source[1:] == source[:-1]) & (target[1:] == target[:-1]))
+        is_tied = np.zeros(len(order), dtype=bool)
+        is_tied[repeats] = is_tied[repeats + 1] = True
+        tied = np.flatnonzero(is_tied)
         rows = edges.take(order[tied])
         keys = [rows.amount, rows.pair_keys()]
         if rows.time is not None:
@@ -106,7 +111,7 @@ class Transfers:
         if rows.features is not None:
             keys.insert(0, pd.util.hash_pandas_object(rows.features, index=False).to_numpy())
         order[tied] = order[tied][np.lexsort(keys)]
-        return edges.take(order)
+        return edges._take_with(order, source, target)
 
     def only_amounts(self) -> Self:
         return type(self)(self.source, self.target, self.amount)
@@ -124,3 +129,25 @@ class Transfers:
         """Summed sizes of amounts. Built from coordinates, since sparse sums would drop zeros."""
         entries = np.abs(self.amount), (self.source, self.target)
         return sparse.csr_array(entries, shape=(n_nodes, n_nodes))
+
+
+def _sorted_pairs(
+    source: np.ndarray, target: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The order by source and then target, and both in that order."""
+    row_bits = len(source).bit_length()
+    node_bits = int(max(source.max(initial=0), target.max(initial=0))).bit_length()
+    if 2 * node_bits + row_bits > 64:
+        order = np.argsort(source.astype(np.int64) << 32 | target)
+        return order, source[order], target[order]
+    # Sorting numbers that carry their row is several times faster than sorting rows by numbers.
+    keys = source.astype(np.uint64)
+    for bits, part in ((node_bits, target), (row_bits, np.arange(len(keys), dtype=np.uint32))):
+        keys <<= bits
+        np.bitwise_or(keys, part, out=keys, dtype=np.uint64, casting="unsafe")
+    keys.sort()
+    order = (keys & (1 << row_bits) - 1).view(np.int64)
+    keys >>= row_bits
+    target = keys.astype(np.int32) & (1 << node_bits) - 1
+    keys >>= node_bits
+    return order, keys.astype(np.int32), target

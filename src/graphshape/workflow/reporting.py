@@ -95,7 +95,7 @@ def _findings(
         labelled=len(data.labels),
         unlabelled=len(data.ids) - len(data.labels),
         unfamiliar=int(unfamiliar.sum()),
-        interval=metrics.wilson_interval(parts["scores"]["accuracy"].iloc[0], len(truth)),
+        interval=metrics.cross_validated_interval(parts["scores"]["accuracy"].iloc[0], len(truth)),
         confusion=metrics.confusion_table(truth.to_numpy(), probabilities, classes),
         calibration=metrics.calibration(truth.to_numpy(), probabilities),
         shortcuts=find_shortcuts(data, truth, probabilities),

@@ -1,0 +1,93 @@
+"""Numbering millions of text ids, at a few times Arrow's speed."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from graphshape.compiled import inner_kernel
+from graphshape.parallel import map_chunks
+
+EMPTY = -1
+MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def factorize_text(columns: list[pd.Index]) -> tuple[list[np.ndarray], pd.Index] | None:
+    """Each column as places among the distinct values of all; `None` if two hashes ever collide.
+
+    Rows are matched by a 64-bit hash, so that many look-ups can wait for memory at once. Their
+    bytes are compared afterwards.
+    """
+    whole = pa.concat_tables([pa.table({"id": column}) for column in columns])["id"]
+    chunks = [chunk for chunk in whole.cast(pa.large_string()).chunks if len(chunk)]
+    places = np.split(codes := np.empty(len(whole), np.int32), np.cumsum([len(c) for c in chunks]))
+    slots, seen, distinct = np.full((2, 2), EMPTY), np.empty(0, np.int64), []
+    for chunk, own in zip(chunks, places, strict=False):
+        if 3 * (len(seen) + len(chunk)) > 2 * len(slots):
+            slots = np.full((1 << (2 * (len(seen) + len(chunk))).bit_length(), 2), EMPTY)
+            _look_up(seen, slots, 0, np.empty(len(seen), np.int32), np.empty_like(seen))
+        hashes, firsts = np.empty((2, len(chunk)), np.int64)
+        _hash(*_parts(chunk), hashes)
+        firsts = firsts[: _look_up(hashes, slots, len(seen), own, firsts)]
+        seen = np.concatenate([seen, hashes[firsts]])
+        distinct.append(chunk.take(firsts))
+    values = pa.concat_arrays(distinct)
+    agree = map_chunks(
+        lambda at, _: _agree(*_parts(chunks[at]), places[at], *_parts(values)), len(chunks), None, 1
+    )
+    if not all(agree):
+        return None
+    return np.split(codes, np.cumsum([len(c) for c in columns]))[:-1], pd.Index(values.to_pandas())
+
+
+def _parts(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    _, offsets, letters = text.buffers()
+    starts = np.frombuffer(offsets, np.int64)[text.offset : text.offset + len(text) + 1]
+    return starts.view(np.uint64), np.frombuffer(letters or b"", np.uint8)
+
+
+@inner_kernel
+def _hash(starts: np.ndarray, letters: np.ndarray, hashes: np.ndarray) -> None:
+    for row in range(len(hashes)):
+        mixed = MULTIPLIER
+        for at in range(starts[row], starts[row + 1]):
+            mixed = (mixed ^ np.uint64(letters[at])) * MULTIPLIER
+        hashes[row] = mixed ^ mixed >> np.uint64(32)
+
+
+@inner_kernel
+def _look_up(
+    hashes: np.ndarray, slots: np.ndarray, count: int, codes: np.ndarray, firsts: np.ndarray
+) -> int:
+    """Slots hold a hash and its code. Returns how many were new; `firsts` gets their rows."""
+    mask, added = len(slots) - 1, 0
+    for row in range(len(hashes)):  # without a branch, these reads overlap
+        slot = hashes[row] & mask
+        codes[row] = slots[slot, 1] | -np.int64(slots[slot, 0] != hashes[row])
+    for row in range(len(hashes)):
+        if codes[row] == EMPTY:
+            slot = hashes[row] & mask
+            while slots[slot, 1] != EMPTY and slots[slot, 0] != hashes[row]:
+                slot = (slot + 1) & mask
+            if slots[slot, 1] == EMPTY:
+                slots[slot, 0], slots[slot, 1], firsts[added] = hashes[row], count + added, row
+                added += 1
+            codes[row] = slots[slot, 1]
+    return added
+
+
+@inner_kernel
+def _agree(
+    starts: np.ndarray,
+    letters: np.ndarray,
+    codes: np.ndarray,
+    own_starts: np.ndarray,
+    own: np.ndarray,
+) -> bool:
+    difference = 0
+    for row in range(len(codes)):
+        first, other, length = starts[row], own_starts[codes[row]], starts[row + 1] - starts[row]
+        if length != own_starts[codes[row] + 1] - other:
+            return False
+        for at in range(length):
+            difference |= letters[first + at] ^ own[other + at]
+    return difference == 0
