@@ -1,11 +1,11 @@
 """A table of numbers whose columns say where they come from."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from graphshape.features.encoding import TableEncoder
@@ -44,12 +44,11 @@ class Columns:
 
     def distinct_places(self) -> list[int]:
         """Of the columns that vary, the first of each set of equals."""
-        if not self.columns:
-            return []
-        digests = [pd.util.hash_array(column.round(4) + 0.0) for column in self.values.T]
-        order = pd.util.hash_array(np.arange(len(self.values))) | np.uint64(1)
-        is_first = ~pd.Index([row @ order for row in digests]).duplicated()
-        return np.flatnonzero(is_first & [row.min() < row.max() for row in digests]).tolist()
+        firsts: dict[bytes, int] = {}
+        for place, column in enumerate(self.values.T):
+            if np.ptp(rounded := column.round(4) + 0.0) != 0 and not np.isnan(rounded).all():
+                firsts.setdefault(hashlib.sha1(rounded).digest(), place)
+        return list(firsts.values())
 
     def summarised(
         self, groups: sparse.csr_array, over: str, summaries: Iterable[str], n_jobs: int | None
