@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +64,8 @@ def test_an_explanation_is_of_the_prediction_and_names_other_labelled_cases(mule
         model.probabilities_[rows, 1], abs=1e-5
     )
     assert "cycle" in " ".join(map(str, explanations))
+    drawn = [(e.centre, nx.simple_cycles(e.scene.to_networkx())) for e in explanations]
+    assert np.mean([any(centre in cycle for cycle in cycles) for centre, cycles in drawn]) > 0.9
     labelled = model.explain(graph, graph.ids[0], towards=True)
     assert labelled.label
     assert graph.ids[0] not in labelled.similar["id"].tolist()

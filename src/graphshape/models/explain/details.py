@@ -1,5 +1,6 @@
 """The nodes and transfers that an explanation lists, and the part of the graph that it draws."""
 
+from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from graphshape.graph import Graph, GraphSet
 from graphshape.models.blend.members import UNKNOWN
 from graphshape.models.explain.effects import Effects
 from graphshape.models.explain.removal import effects_of_removal
+from graphshape.structure.cycles import LONGEST_CYCLE, STEPS_PER_NODE
 
 MOST_NODES, MOST_TRANSFERS, MOST_DRAWN = 5, 6, 20
 
@@ -41,7 +43,14 @@ def around_node(case: Effects, graph: Graph, known: np.ndarray, classes: np.ndar
     closing = pd.Series(np.concatenate([partners[:0], *beside])).loc[
         lambda found: found.duplicated()
     ]
-    wanted = [[case.row], nodes, *links, partners[: MOST_DRAWN // 2], closing[:4]]
+    wanted = [
+        [case.row],
+        nodes,
+        _shortest_cycle(graph, case.row),
+        *links,
+        partners[: MOST_DRAWN // 2],
+        closing[:4],
+    ]
     drawn = pd.unique(np.concatenate(wanted).astype(np.int64))[:MOST_DRAWN]
     labels = pd.Series(classes[known[drawn]], graph.ids[drawn], dtype=object)[
         known[drawn] != UNKNOWN
@@ -64,6 +73,20 @@ def around_node(case: Effects, graph: Graph, known: np.ndarray, classes: np.ndar
     )
     transfers = Graph(own.take(ranks.index.to_numpy()), None, graph.ids, graph.directed).edges
     return Details(table, transfers, scene, graph.ids[case.row])
+
+
+def _shortest_cycle(graph: Graph, origin: int) -> list[int]:
+    """The other nodes of a shortest directed cycle of three or more, if a short search finds one."""
+    matrix, paths, seen = graph.adjacency, deque([[origin]]), {origin}
+    while graph.directed and paths and len(seen) < STEPS_PER_NODE:
+        path = paths.popleft()
+        receivers = matrix.indices[matrix.indptr[path[-1]] : matrix.indptr[path[-1] + 1]]
+        if len(path) > 2 and origin in receivers:
+            return path[1:]
+        if len(path) < LONGEST_CYCLE:
+            paths += [[*path, node] for node in receivers.tolist() if node not in seen]
+            seen.update(receivers.tolist())
+    return []
 
 
 def within_graph(case: Effects, graph: Graph, model: Any) -> Details:

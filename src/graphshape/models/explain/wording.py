@@ -101,5 +101,5 @@ def _own(name: str, says: str, value: float, sample: np.ndarray) -> str:
     is_telling = len(sample) >= FEWEST_TO_COMPARE and share > 0.5
     return (
         f"{name}: {number(value)}"
-        + f" ({side} than {np.floor(100 * share):.0f}% of all)" * bool(is_telling)
+        + f" ({side} than {np.floor(100 * share):.0f}% of values)" * bool(is_telling)
     )
