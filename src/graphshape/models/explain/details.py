@@ -76,7 +76,7 @@ def around_node(case: Effects, graph: Graph, known: np.ndarray, classes: np.ndar
 
 
 def _shortest_cycle(graph: Graph, origin: int) -> list[int]:
-    """The other nodes of a shortest directed cycle of three or more, if a short search finds one."""
+    """The other nodes of a shortest directed cycle of three or more, if one is found soon."""
     matrix, paths, seen = graph.adjacency, deque([[origin]]), {origin}
     while graph.directed and paths and len(seen) < STEPS_PER_NODE:
         path = paths.popleft()
