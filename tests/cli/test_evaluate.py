@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,7 +26,7 @@ def run(tmp_path, monkeypatch):
 
 
 def test_the_users_split_scores_per_value_and_a_rerun(run, tmp_path):
-    options = "--split-by PART --repeats 2 --ignore team --per region"
+    options = "--split-by PART --repeats 2 --method tri-gnn --ignore team --per region"
     result = run(NODES + options + " --ablation")
     assert "features 'months_open', 'region'." in result.stderr
     scores = pd.read_csv("run/scores.csv", index_col="model")
@@ -32,7 +34,7 @@ def test_the_users_split_scores_per_value_and_a_rerun(run, tmp_path):
     tested = pd.read_csv("run/test_predictions.csv")
     assert tested["id"].tolist() == [f"A{number:06d}" for number in range(1, 200, 2)] * 2
     assert (tested["given"] == tested["predicted"]).mean() == pytest.approx(
-        scores["accuracy"]["blend"]
+        scores["accuracy"]["TRI-GNN"]
     )
     assert pd.read_csv("run/per_value.csv")["rows"].sum() == 100
     assert (tmp_path / "run" / "confusion.png").read_bytes().startswith(b"\x89PNG")
@@ -45,6 +47,8 @@ def test_a_column_that_splits_is_no_feature(run):
     # Each team holds one role, so as a feature it would give the label away.
     result = run(NODES + "--group-by team --folds 2 --features team,months_open")
     assert "features 'months_open'." in result.stderr
+    assert pd.read_csv("run/scores.csv")["model"][:2].tolist() == ["blend", "TRI-GNN"]
+    assert "Top cases" in Path("run/report.html").read_text("utf-8")
 
 
 def test_graphs_by_time(run):
@@ -53,7 +57,7 @@ def test_graphs_by_time(run):
     flows.kinds.to_frame().assign(day=range(40, 0, -1)).to_csv("cases.csv")
     run(
         "evaluate graphs flows.csv --labels cases.csv --label kind --out run "
-        "--time-by day --folds 3"
+        "--time-by day --folds 3 --method sa-gcn"
     )
     assert set(pd.read_csv("run/test_predictions.csv")["id"]) == set(flows.kinds.index[:30])
 

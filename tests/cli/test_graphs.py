@@ -85,3 +85,15 @@ def test_bad_input_gets_one_message_and_no_output(run, tmp_path, command, cases,
     assert result.exit_code == 2
     assert message in result.stderr.splitlines()[-1]
     assert {path.name for path in tmp_path.iterdir()} == {"flows.csv", "cases.csv"}
+
+
+def test_a_model_of_a_tudataset_scores_it_again(run, tmp_path):
+    (tmp_path / "set").mkdir()
+    texts = {"A": "1, 2\n2, 1\n3, 4\n4, 3\n4, 5\n5, 4\n", "graph_indicator": "1\n1\n2\n2\n2\n"}
+    for name, text in (
+        texts | {"graph_labels": "0\n1\n", "node_labels": "0\n1\n0\n1\n1\n"}
+    ).items():
+        (tmp_path / "set" / f"T_{name}.txt").write_text(text)
+    run("classify graphs set --out run")
+    assert run("predict run set --out again.csv").exit_code == 0
+    assert pd.read_csv("again.csv")["id"].tolist() == [1, 2]

@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphshape import SAGCN, TRIGNN, Graph, GraphSet, InputError, topology
+from graphshape import SAGCN, TRIGNN, Graph, GraphSet, InputError, NodeClassifier, topology
 from graphshape.datasets import cash_flows, payment_network
 from graphshape.evaluate import Split, contenders, evaluate, make_splits
+from graphshape.evaluate.running import Bench
 from graphshape.models import sagcn
 
 
@@ -108,3 +109,17 @@ def test_a_split_that_trains_on_its_test_is_refused():
     data, labels, _ = nodes()
     with pytest.raises(InputError, match="twice"):
         evaluate(data, labels, [Split(labels.index[:300], labels.index[:0], labels.index[299:])])
+
+
+@pytest.mark.parametrize("may_pool", [True, False])
+def test_a_blend_takes_back_only_a_validation_part_that_was_merely_set_aside(may_pool):
+    data, labels, _ = nodes()
+    split = Split(labels.index[:60], labels.index[60:80], labels.index[80:], may_pool)
+    model = NodeClassifier(shape=False, folds=2)
+    task = Bench(data.ids, labels, [split]).task(data, 0)
+    fitted = contenders.Estimator(model).fitted(task, pd.Index(sorted(set(labels))))
+    assert len(fitted.labels_) == (80 if may_pool else 60)
+    assert make_splits(labels)[0].may_pool
+    assert not make_splits(
+        labels, parts=pd.Series(np.resize(["train", "val", "test"], 400), labels.index)
+    )[0].may_pool

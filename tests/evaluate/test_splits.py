@@ -30,7 +30,11 @@ def test_a_share_is_stratified():
 def test_the_users_parts_stand():
     parts = (NUMBERS % 4).map({0: "Train", 1: "val", 2: "TEST"})
     (split,) = make_splits(LABELS, repeats=1, parts=parts)
-    assert [set(NUMBERS[ids] % 4) for ids in vars(split).values()] == [{0}, {1}, {2}]
+    assert [set(NUMBERS[ids] % 4) for ids in (split.train, split.validation, split.test)] == [
+        {0},
+        {1},
+        {2},
+    ]
     assert len(split.train) == 25
 
 

@@ -17,6 +17,7 @@ from torch.nn import functional
 
 from graphshape.features.encoding import TableEncoder, fit_encoder
 from graphshape.graph import Graph, GraphSet
+from graphshape.models import GraphClassifier, NodeClassifier
 from graphshape.nn import GeneralisedLaplacian, SparseMatrix, TRINetwork, TruncatedSeries
 from graphshape.nn.calibration import calibrate, probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings, train
@@ -24,6 +25,7 @@ from graphshape.structure.centrality import side_by_side
 from graphshape.structure.flows import flow_statistics
 
 Data = Graph | GraphSet
+FEWEST_TO_WEIGH = 100  # with fewer validation labels, a blend's weights are mostly chance
 GCN_SCHEDULE = Schedule(
     epochs=300, patience=50, learning_rate=0.01, weight_decay=5e-4, check_every=5
 )
@@ -40,6 +42,7 @@ class Task:
     seed: int
     n_jobs: int | None = None
     device: str = "cpu"
+    may_pool: bool = False
 
     def widened(self, found: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """Probabilities with a column of zeros for each class that a model never met."""
@@ -78,6 +81,9 @@ class Estimator:
         model = clone(self.model).set_params(
             random_state=task.seed, n_jobs=task.n_jobs, device=task.device
         )
+        is_blend = isinstance(model, NodeClassifier | GraphClassifier)
+        if is_blend and task.may_pool and len(validation) < FEWEST_TO_WEIGH:
+            train, validation = pd.concat([train, validation]), validation[:0]
         model.fit(task.data, train.to_dict(), validation.to_dict())
         if self.first == {}:
             self.first[task.data.fingerprint, task.seed] = model

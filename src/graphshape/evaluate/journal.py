@@ -38,7 +38,9 @@ def _key(contender: Any, task: Task, test: np.ndarray) -> str:
     what = contender.model.get_params() if isinstance(contender, Estimator) else contender.__name__
     arrays = [offsets, test, task.train.index, task.train, task.validation.index, task.validation]
     numbers = b"|".join(np.asarray(array, dtype=np.int64).tobytes() for array in arrays)
-    settings = joblib.hash((__version__, what, task.n_classes, task.seed, task.device))
+    settings = joblib.hash(
+        (__version__, what, task.n_classes, task.seed, task.device, task.may_pool)
+    )
     return hashlib.sha256((union.fingerprint + settings).encode() + numbers).hexdigest()
 
 

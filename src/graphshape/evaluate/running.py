@@ -82,7 +82,7 @@ def evaluate(
 
     >>> from graphshape.datasets import payment_network
     >>> network = payment_network(200)
-    >>> splits = make_splits(network.roles, folds=2)
+    >>> splits = make_splits(network.roles, test_share=0.5, repeats=1)
     >>> result = evaluate(Graph.from_edges(network.payments), network.roles, splits)
     >>> result.tables["scores"]["model"].tolist()
     ['blend', 'TRI-GNN', 'majority class', 'degree alone', 'label spreading', 'GCN']
@@ -153,14 +153,22 @@ class Bench:
             named = pd.Index([*split.train, *split.validation, *split.test], tupleize_cols=False)
             if len(wrong := named[named.duplicated() | ~named.isin(labels.index)]):
                 raise InputError(f"A split holds ids twice, or without a label: {listed(wrong)}.")
-            self.parts.append([codes[ids.get_indexer(part)] for part in vars(split).values()])
+            self.parts.append(
+                [
+                    codes[ids.get_indexer(part)]
+                    for part in (split.train, split.validation, split.test)
+                ]
+            )
+        self._may_pool = [split.may_pool for split in splits]
         self._journal = Journal(None if journal is None else Path(journal))
         self._seed, self._running = seed, (n_jobs, device)
 
     def task(self, data: Data, number: int) -> Task:
         train, validation, _ = self.parts[number]
         seed = (self._seed + number) % 2**32
-        return Task(data, train, validation, len(self.classes), seed, *self._running)
+        return Task(
+            data, train, validation, len(self.classes), seed, *self._running, self._may_pool[number]
+        )
 
     def predictions(self, trial: studies.Trial) -> Iterable[tuple[pd.Series, np.ndarray]]:
         """For each split, the test labels by position and their predicted probabilities."""

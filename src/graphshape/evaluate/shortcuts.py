@@ -38,7 +38,7 @@ def find_shortcuts(
     `truth` holds class numbers by position, and `probabilities` the model's held-out ones for it.
     """
     counts = np.bincount(truth, minlength=probabilities.shape[1])
-    guesses = (probabilities / np.where(counts > 0, counts, np.inf)).argmax(axis=1)
+    guesses = (probabilities / np.where(counts >= FEWEST_PER_CLASS, counts, np.inf)).argmax(axis=1)
     kept = _sample(truth.to_numpy(), counts)
     rows, codes = truth.index[kept], truth.to_numpy()[kept]
     if len(sizes := np.unique(codes, return_counts=True)[1]) < 2:

@@ -18,11 +18,16 @@ Parts = list[tuple[np.ndarray, np.ndarray]]  # rows to learn from, and rows to t
 
 @dataclass(frozen=True)
 class Split:
-    """Ids. Models train on `train`, may choose settings by `validation`, and never see `test`."""
+    """Ids. Models train on `train`, may choose settings by `validation`, and never see `test`.
+
+    `may_pool` says that `validation` was merely set aside from the training rows, so a model that
+    would rather cross-validate may take it back.
+    """
 
     train: pd.Index
     validation: pd.Index
     test: pd.Index
+    may_pool: bool = False
 
 
 def make_splits(
@@ -82,7 +87,8 @@ def make_splits(
                 )
             inner = fold_around(train, rows[:0], codes, random)
             chosen = (train, validation) if len(validation) else (inner.train, inner.validation)
-            splits.append(Split(*(known.index[np.sort(part)] for part in (*chosen, test))))
+            named = [known.index[np.sort(part)] for part in (*chosen, test)]
+            splits.append(Split(named[0], named[1], named[2], may_pool=not len(validation)))
     return splits
 
 

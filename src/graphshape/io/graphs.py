@@ -86,7 +86,7 @@ def read_graphs(
         with about(name), open_members(edges, side_files) as members:
             if not is_tudataset(members):
                 found = stack_members(edges, members, options.names, spelling)
-            elif nodes is not None or options.names:
+            elif nodes is not None or any(options.names):
                 raise InputError("A TUDataset takes neither --nodes nor names of edge columns.")
             else:
                 found = read_tudataset(members, features, ignore, undirected)

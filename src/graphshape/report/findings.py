@@ -60,7 +60,7 @@ class Findings:
         named = [f"{shortcut.name} ({shortcut.score:.0%})" for shortcut in self.shortcuts]
         listing = " or ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
         return (
-            f"Shortcut: {listing} alone predicts the label about as well as the model "
+            f"Shortcut: {listing} alone comes near or beats the model "
             f"({self.shortcuts[0].model_score:.0%}, in balanced accuracy), so check that this is "
             "no accident of how the labels were collected."
         )
