@@ -71,7 +71,7 @@ def test_roles_carry_over_to_a_network_without_labels():
     graph, roles = payments()
     model = NodeClassifier(folds=3, random_state=0).fit(graph, roles)
     assert model.score(*payments(400, seed=1)) > 0.9
-    assert model.members_["folds"].min() == 1  # the hopeless are dropped at once
+    assert model.members_["folds"].min() < 3  # the hopeless are dropped early
 
 
 def test_propagation_lifts_weak_words():

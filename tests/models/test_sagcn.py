@@ -123,7 +123,7 @@ def test_a_class_with_one_example_is_named(caplog):
         (fans(4)[0], None, "no labels"),
         (fans(4)[0], [1] * 4, "two classes"),
         ([], [], "list of Graph"),
-        (np.eye(2), [0, 1], "list of Graph"),
+        (np.eye(2), [0, 1], "not ndarray"),
     ],
 )
 def test_bad_input_is_refused(graphs, y, message):
