@@ -45,6 +45,7 @@ class Student:
         is_sure = pd.Series(guesses.max(axis=1)).groupby(classes).rank(pct=True) > 1 - TRUSTED_SHARE
         model = LogisticRegression(C=COST, max_iter=40)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            warnings.filterwarnings("ignore", "'C' was deprecated")  # its heir is not in 1.9
             model.fit(scene.unit_attributes[rows[is_sure]], classes[is_sure])
         return cls(*per_class(model, lesson.n_classes))
 
