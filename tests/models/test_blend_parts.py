@@ -8,6 +8,7 @@ from graphshape import GraphSet
 from graphshape.datasets import cash_flows
 from graphshape.features.topics import likeness_graph
 from graphshape.models.blend.assignment import colour_flags
+from graphshape.models.blend.members import Lesson
 from graphshape.models.blend.spreading import without_own
 from graphshape.models.blend.weights import Weights, opinion
 from graphshape.structure.colours import refined_colours
@@ -53,3 +54,10 @@ def test_likeness_links_the_nearest_and_never_nodes_without_features():
     vectors = np.vstack([np.column_stack([np.cos(angles), np.sin(angles)]), [0, 0]])
     assert likeness_graph(vectors, 1).toarray().argmax(axis=1)[:4].tolist() == [1, 0, 3, 2]
     assert likeness_graph(vectors, 1).sum() == 4
+
+
+def test_a_sample_of_many_labels_keeps_the_rarest_class():
+    known = np.append(np.zeros(999, int), [1, -1])
+    lesson = Lesson(known, np.full(1001, -1), 2, seed=0)
+    assert np.bincount(lesson.at_most(10).truth).tolist() == [10, 1]
+    assert np.array_equal(lesson.at_most(1000).known, known)

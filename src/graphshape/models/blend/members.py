@@ -1,7 +1,7 @@
 """What a blend asks of its members, and what it lets them see."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from graphshape.graph import GraphSet
 
 UNKNOWN = -1
+MOST_LABELS_FOR_NETWORKS = 20_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,15 @@ class Lesson:
     @property
     def truth(self) -> np.ndarray:
         return self.known[self.rows]
+
+    def at_most(self, count: int) -> Self:
+        """With a sample of the labels that keeps every class; a quarter as many check."""
+        known, checked = np.full((2, len(self.known)), UNKNOWN)
+        for codes, kept, most in ((self.known, known, count), (self.checked, checked, count // 4)):
+            rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(codes != UNKNOWN))
+            rows = np.append(rows[:most], rows[np.unique(codes[rows], return_index=True)[1]])
+            kept[rows] = codes[rows]
+        return replace(self, known=known, checked=checked)
 
 
 class Member(Protocol):
@@ -91,6 +101,7 @@ class Network:
 
     @classmethod
     def fit(cls, estimator: Any, scene: Any, lesson: Lesson) -> Self:
+        lesson = lesson.at_most(MOST_LABELS_FOR_NETWORKS)
         parts = (pd.Series(codes)[codes != UNKNOWN] for codes in (lesson.known, lesson.checked))
         estimator.set_params(random_state=lesson.seed, n_jobs=scene.n_jobs, device=scene.device)
         estimator.learn(scene.data, *parts)

@@ -10,7 +10,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-from graphshape.models.blend.members import Lesson
+from graphshape.models.blend.members import MOST_LABELS_FOR_NETWORKS, Lesson
 from graphshape.nn import SparseMatrix, TRINetwork, TruncatedSeries
 from graphshape.nn.calibration import probabilities
 from graphshape.nn.consistency import consistency_loss, sharpened
@@ -30,7 +30,7 @@ class Propagation:
 
     @classmethod
     def fit(cls, view: str | None, scene: Any, lesson: Lesson) -> Self:
-        device = device_named(scene.device)
+        device, lesson = device_named(scene.device), lesson.at_most(MOST_LABELS_FOR_NETWORKS)
         inputs, series = _inputs(scene, None if view else lesson.rows), _series(scene, view)
         rows = torch.as_tensor(lesson.rows if view else np.arange(len(lesson.rows)), device=device)
         truth = torch.as_tensor(lesson.truth, device=device)

@@ -25,7 +25,7 @@ class Trees:
     def fit(cls, source: str, is_forest: bool, scene: Any, lesson: Lesson) -> Member:
         import lightgbm  # late: on macOS it brings a second OpenMP beside torch's
 
-        rows = _at_most(lesson, MOST_ROWS)
+        rows = lesson.at_most(MOST_ROWS).rows
         table = scene.table(source, rows, lesson.known)
         classes = lesson.n_classes if lesson.n_classes > 2 else 1
         rounds, settings = (_forest if is_forest else _boosting)(len(rows), table.shape[1], classes)
@@ -80,10 +80,3 @@ def _forest(n_rows: int, n_columns: int, classes: int) -> tuple[int, dict[str, A
         "feature_fraction_bynode": 0.5,
         **{"bagging_fraction": 0.7, "bagging_freq": 1, "min_sum_hessian_in_leaf": 0.0},
     }
-
-
-def _at_most(lesson: Lesson, count: int) -> np.ndarray:
-    """A sample of the labelled rows that keeps every class's shares, and at least one of each."""
-    rows = np.random.default_rng(lesson.seed).permutation(lesson.rows)
-    firsts = rows[np.unique(lesson.known[rows], return_index=True)[1]]
-    return np.union1d(firsts, rows[:count])
