@@ -162,6 +162,8 @@ def test_graphs_that_differ_in_direction_or_node_labels_alone():
     assert model.members_.loc["Weisfeiler-Lehman, 2 rounds", "accuracy"] == 1
 
 
-def test_two_graphs_without_edges():
+@pytest.mark.parametrize("seed", range(3))
+def test_two_graphs_without_edges(seed):
     graphs = [Graph(sparse.csr_array((size, size))) for size in (1, 3)]
-    assert np.allclose(GraphClassifier().fit(graphs, ["a", "b"]).predict_proba(graphs).sum(1), 1)
+    model = GraphClassifier(random_state=seed).fit(graphs, ["a", "b"])
+    assert np.allclose(model.predict_proba(graphs).sum(axis=1), 1)

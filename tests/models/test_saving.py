@@ -26,9 +26,9 @@ def test_committed_models_open_whole_and_predict_as_they_did(kind, tmp_path):
     "model",
     [
         gs.NodeClassifier(folds=2, random_state=np.random.RandomState(0)),
-        gs.TRIGNN("attribute", add=0.05, alpha=0.3, mu=0.5, epochs=5, folds=2),
-        gs.GraphClassifier(folds=2, adversarial=False),
-        gs.SAGCN(epochs=1, folds=2),
+        gs.TRIGNN("attribute", add=0.05, alpha=0.3, mu=0.5, epochs=5, folds=2, random_state=0),
+        gs.GraphClassifier(folds=2, adversarial=False, random_state=0),
+        gs.SAGCN(epochs=1, folds=2, random_state=0),
     ],
     ids=KINDS,
 )

@@ -120,7 +120,8 @@ class GraphClassifier(_Blended, GraphEstimator):
 
     >>> paths = [Graph(np.eye(n, k=1)) for n in range(4, 14)]
     >>> rings = [Graph(np.eye(n, k=1) + np.eye(n, k=1 - n)) for n in range(4, 14)]
-    >>> model = GraphClassifier(folds=2).fit(paths + rings, ["path"] * 10 + ["ring"] * 10)
+    >>> model = GraphClassifier(folds=2, random_state=0)
+    >>> model = model.fit(paths + rings, ["path"] * 10 + ["ring"] * 10)
     >>> model.predict([Graph(np.eye(8, k=-1))]).tolist()
     ['path']
     """

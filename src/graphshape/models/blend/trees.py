@@ -1,5 +1,6 @@
 """LightGBM on a table: boosted, or as a forest, which is steadier on few labels."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -36,9 +37,12 @@ class Trees:
             "num_threads": min(thread_count(scene.n_jobs), 1 + table.size // CELLS_PER_THREAD),
         }
         trained = lightgbm.train(settings, lightgbm.Dataset(table, lesson.known[rows]), rounds)
-        if not trained.feature_importance().any():
+        member = cls(source, trained.model_to_string())
+        # On a handful of rows a forest may find no split, or leave a leaf empty, which gives NaN.
+        is_broken = re.search(r"(?m)^leaf_value=.*(nan|inf)", member.text) is not None
+        if is_broken or not trained.feature_importance().any():
             return Shares.fit(scene, lesson)
-        return cls(source, trained.model_to_string())
+        return member
 
     @cached_property
     def booster(self) -> Any:
