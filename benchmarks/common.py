@@ -4,11 +4,33 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 DATA = Path(os.environ.get("GRAPHSHAPE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """A row of the table of speeds: seconds for a peer and for us, and the least ratio wanted."""
+
+    job: str
+    peer: str
+    theirs: float
+    ours: float
+    target: float = 2
+    remark: str = ""
+
+    def cells(self):
+        ratio = self.theirs / self.ours
+        shown = f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.2g}x"
+        target = f"{self.target}x" if ratio >= self.target else f"**{self.target}x**"
+        times = (
+            f"{1000 * t:.3g} ms" if t < 0.1 else f"{t:.3g} s" for t in (self.theirs, self.ours)
+        )
+        return self.job, self.peer, *times, shown, target, self.remark
 
 
 def timed(work, repeats=1):
@@ -23,17 +45,24 @@ def timed(work, repeats=1):
 
 # A child inherits its parent's peak memory, so a small process starts the command and measures it.
 LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+import resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+if done.returncode:
+    sys.exit(done.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
+def run_python(*arguments):
+    """Run Python in a new process; return its seconds and its peak memory in GB."""
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, *arguments]
+    seconds, peak = map(float, subprocess.check_output([str(part) for part in command]).split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
 def run_command(*arguments):
-    """Run `graphshape` in a new process; return its seconds and its peak memory in GB."""
-    command = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "graphshape", *arguments]
-    seconds, peak = timed(lambda: subprocess.check_output([str(part) for part in command]))
-    return seconds, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return run_python("-m", "graphshape", *arguments)
 
 
 def spread(fractions):

@@ -29,7 +29,7 @@ def _subtree_kernels(graphs):
     """The normalised kernel after 1, 3 and 5 rounds, on the graphs without their direction."""
     union = graphs.union
     colours = refined_colours(Graph(union.symmetrised, directed=False), WL_ROUNDS, union.features)
-    owners = np.repeat(np.arange(len(graphs)), graphs.sizes)
+    owners = graphs.owners
     counts = [
         sparse.csr_array((np.ones(len(owners)), (owners, pd.factorize(row)[0]))) for row in colours
     ]
@@ -59,7 +59,7 @@ def statistics(graphs):
     columns = flow_statistics(graphs.union)
     if graphs.union.features is not None:
         columns = columns.join(pd.get_dummies(graphs.union.features, dtype=float))
-    by_graph = columns.groupby(np.repeat(np.arange(len(graphs)), graphs.sizes))
+    by_graph = columns.groupby(graphs.owners)
     table = by_graph.agg(["mean", "std", "max", "sum"]).fillna(0)
     return np.column_stack([graphs.sizes, np.arcsinh(table)])
 

@@ -1,12 +1,14 @@
-"""Diagrams and Wasserstein distances on Cora, beside GUDHI, POT and SciPy.
+"""Diagrams, Wasserstein distances and search, beside GUDHI, POT and SciPy.
 
-Our times start at the SciPy matrix and include building the Graph. Every result is checked
-against the peer's.
+Our times for diagrams start at the SciPy matrix and include building the Graph. Every result is
+checked against the peer's.
 """
+
+from functools import partial
 
 import gudhi
 import numpy as np
-from common import DATA, print_header, print_row, timed
+from common import DATA, Ratio, timed
 from gudhi.wasserstein import wasserstein_distance
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -52,41 +54,48 @@ def scipy_distance(a, b):
     return essential + costs[linear_sum_assignment(costs)].sum()
 
 
-def report(job, peer, peer_seconds, ours):
-    ours(None)  # compiles, or loads the compiled kernels
-    repeats = 51 if peer_seconds < 10 else 3
-    both, one = (timed(lambda jobs=jobs: ours(jobs), repeats)[0] for jobs in (None, 1))
-    times = (f"{seconds:.3g} s" for seconds in (peer_seconds, both))
-    print_row(job, peer, *times, f"{peer_seconds / both:.0f}x", f"{peer_seconds / one:.0f}x")
+def _matrix(name):
+    return read_planetoid(DATA / "planetoid" / f"{name}.npz").graph.adjacency
 
 
-def main():
-    matrix = read_planetoid(DATA / "planetoid" / "cora.npz").graph.adjacency
-    print_header("Job", "Peer", "Peer's time", "Ours", "Ratio", "On one thread")
+def _diagrams(matrix, dimension=0):
+    return topology.ego_diagrams(Graph(matrix), 2, "degree", dimension)
 
-    def diagrams_of(jobs, dimension=0):
-        return topology.ego_diagrams(Graph(matrix), 2, "degree", dimension, n_jobs=jobs)
 
-    for dimension in (0, 1):
-        seconds, expected = timed(lambda d=dimension: expert_loop(matrix, d), 5)
-        for ours, theirs in zip(diagrams_of(None, dimension), expected, strict=True):
-            assert sorted(map(tuple, ours)) == sorted(map(tuple, theirs))
-        job = f"2-hop diagrams, dimension {dimension}"
-        report(job, "GUDHI loop", seconds, lambda jobs, d=dimension: diagrams_of(jobs, d))
+def diagrams():
+    for name, targets in (("pubmed", (120, 50)), ("cora", (80, 20))):
+        matrix = _matrix(name)
+        for dimension, target in enumerate(targets):
+            seconds, expected = timed(partial(expert_loop, matrix, dimension), 3)
+            for ours, theirs in zip(_diagrams(matrix, dimension), expected, strict=True):
+                assert sorted(map(tuple, ours)) == sorted(map(tuple, theirs))
+            own = timed(partial(_diagrams, matrix, dimension), 31)[0]
+            job = f"2-hop diagrams of {name}, dimension {dimension}"
+            yield Ratio(job, "GUDHI loop", seconds, own, target)
 
-    def square_of(jobs):
-        return topology.pairwise(diagrams_of(jobs), n_jobs=jobs)
 
-    diagrams, square = list(diagrams_of(None)), square_of(None)
-    first, second = np.triu_indices(len(diagrams), 1)
+def pairs():
+    matrix = _matrix("cora")
+    listed = list(_diagrams(matrix))
+    topology.pairwise(listed[:9])
+    own, square = timed(lambda: topology.pairwise(_diagrams(matrix)), 3)
+    first, second = np.triu_indices(len(listed), 1)
     sample = np.random.default_rng(0).choice(len(first), SAMPLED_PAIRS, replace=False)
-    pairs = [(diagrams[first[pair]], diagrams[second[pair]]) for pair in sample]
-    for peer, measure in [("GUDHI with POT", wasserstein_distance), ("SciPy loop", scipy_distance)]:
-        measure(*pairs[0])
-        seconds, expected = timed(lambda m=measure: [m(a, b) for a, b in pairs])
+    sampled = [(listed[first[pair]], listed[second[pair]]) for pair in sample]
+    peers = [("GUDHI with POT", wasserstein_distance, 500), ("SciPy loop", scipy_distance, 100)]
+    for peer, measure, target in peers:
+        measure(*sampled[0])
+        seconds, expected = timed(lambda m=measure: [m(a, b) for a, b in sampled])
         np.testing.assert_allclose(square[first[sample], second[sample]], expected)
-        report("All pairs, Wasserstein-1", peer, seconds * len(first) / len(pairs), square_of)
+        seconds *= len(first) / len(sampled)
+        yield Ratio("All pairs on cora, Wasserstein-1", peer, seconds, own, target)
 
 
-if __name__ == "__main__":
-    main()
+def nearest():
+    found = _diagrams(_matrix("pubmed"))
+    topology.nearest(found[:99]), topology.pairwise(found[:9])
+    own, (_, distances) = timed(lambda: topology.nearest(found, 10), 3)
+    seconds, square = timed(lambda: topology.pairwise(found))
+    rows = slice(None, None, 10)
+    np.testing.assert_array_equal(np.sort(square[rows], axis=1)[:, 1:11], distances[rows])
+    yield Ratio("Exact 10 nearest shapes, pubmed", "Our own all pairs", seconds, own, 10)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from graphshape.graph import Graph, GraphSet
     from graphshape.io import read_graph, read_graphs
     from graphshape.models import SAGCN, TRIGNN, GraphClassifier, NodeClassifier, load
+    from graphshape.remote import cluster
 
 # Names load on first use, so that importing the package costs neither torch nor numba.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "NodeClassifier": "models",
     "SAGCN": "models",
     "TRIGNN": "models",
+    "cluster": "remote",
     "load": "models",
     "read_graph": "io",
     "read_graphs": "io",
@@ -32,6 +34,7 @@ __all__ = [
     "GraphSet",
     "InputError",
     "NodeClassifier",
+    "cluster",
     "load",
     "read_graph",
     "read_graphs",

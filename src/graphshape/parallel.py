@@ -1,71 +1,170 @@
-"""The chunked parallel map that all kernels run through."""
+"""The chunked map that all parallel work runs through, on threads or on a cluster."""
 
 import os
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import TypeVar
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
+from time import perf_counter
+from typing import Any, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from graphshape.errors import check_count
+from graphshape.remote import connected
 
 Result = TypeVar("Result")
-CHUNKS_PER_THREAD = 4  # evens out chunks that hold hubs
+FIRST_CHUNK, GROWTH, SECONDS_PER_CHUNK = 16, 8, 0.1
+NODES_AT_ONCE = 500_000  # jobs run side by side only while their data together is this small
 
 _usable_cores = cache(joblib.cpu_count)
+_allowance: ContextVar[int | None] = ContextVar("allowance", default=None)
+_stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """`None` and -1 mean every core that this process may use."""
+    """`None` and -1 mean every core that this process may use; within a map, a chunk's share."""
     if n_jobs is None or n_jobs == -1:
-        return int(_usable_cores())
+        n_jobs = int(_usable_cores())
     check_count("The number of jobs", n_jobs, 1)
-    return n_jobs
+    return min(n_jobs, _allowance.get() or n_jobs)
+
+
+@contextmanager
+def bounded(n_jobs: int | None) -> Iterator[None]:
+    """Within this block neither our maps nor BLAS use more threads than this."""
+    threads = thread_count(n_jobs)
+    token = _allowance.set(threads)
+    try:
+        with _blas_limit(threads):
+            yield
+    finally:
+        _allowance.reset(token)
+
+
+def stop_if_asked() -> None:
+    """Long Python loops call this, since only the main thread sees Ctrl-C."""
+    if any(stop.is_set() for stop in _stops.get()):
+        raise KeyboardInterrupt
 
 
 def map_chunks(
-    work: Callable[[int, int], Result], count: int, n_jobs: int | None, largest: int = 2048
+    work: Callable[..., Result],
+    count: int,
+    n_jobs: int | None,
+    largest: int = 2048,
+    send: tuple[Any, ...] = (),
 ) -> list[Result]:
-    """Call `work(start, stop)` over `range(count)` on threads; results come back in order.
+    """Call `work(*send, start, stop)` over `range(count)`; results come back in order.
 
-    There is always at least one chunk. `largest` bounds a chunk's size, and so the wait after
-    Ctrl-C, which a running kernel cannot see.
+    There is at least one chunk, and none is above `largest`. Work that takes all its data from
+    `send` and changes none of it runs on the cluster, if there is one and a second chunk for it.
     """
     threads = thread_count(n_jobs)
-    size = max(1, min(largest, -(-count // (threads * CHUNKS_PER_THREAD))))
-    starts = range(0, max(count, 1), size)
-    stops = [min(start + size, count) for start in starts]
-    if threads == 1 or len(starts) == 1:
-        return list(map(work, starts, stops))
+    if send and count > largest and (cluster := connected.get()):
+        return cluster.map(partial(_alone, work), cluster.spans(count, largest), send)
+    return _on_threads(partial(work, *send), count, largest, min(threads, max(count, 1)), 1)
+
+
+def map_jobs(
+    work: Callable[..., Result],
+    jobs: Sequence[Any],
+    n_jobs: int | None,
+    n_nodes: int,
+    send: tuple[Any, ...],
+    finished: Callable[[int, Result], None] = lambda number, result: None,
+) -> list[Result]:
+    """`work(*send, job)` for each long job, such as a fit, as chunks of one.
+
+    Each is about `n_nodes` nodes. Large ones run in turn with all threads, to spare memory.
+    `finished` hears of each result as it arrives.
+    """
+    if len(jobs) > 1 and (cluster := connected.get()):
+        return cluster.map(partial(_alone, work), [(job,) for job in jobs], send, finished)
+
+    def run(number: int, _: int = 0) -> Result:
+        finished(number, result := work(*send, jobs[number]))
+        return result
+
+    threads = thread_count(n_jobs)
+    lanes = min(threads, len(jobs), NODES_AT_ONCE // max(n_nodes, 1))
+    if lanes <= 1:
+        return list(map(run, range(len(jobs))))
+    return _on_threads(run, len(jobs), 1, lanes, threads // lanes)
+
+
+def _alone(work: Callable[..., Result], *arguments: Any) -> Result:
+    """A worker's thread stands for one core."""
+    with bounded(1):
+        return work(*arguments)
+
+
+def _on_threads(
+    work: Callable[[int, int], Result], count: int, largest: int, lanes: int, share: int
+) -> list[Result]:
+    """Chunks are sized to take a tenth of a second, as a running kernel cannot be stopped."""
     results: dict[int, Result] = {}
-    pending = deque(enumerate(zip(starts, stops, strict=True)))
+    taken, lock, stopped = 0, threading.Lock(), threading.Event()
 
     def drain() -> None:
+        nonlocal taken
+        _allowance.set(share), _stops.set((*_stops.get(), stopped))
+        size = min(FIRST_CHUNK, largest)
         try:
-            while chunk := _take(pending):
-                results[chunk[0]] = work(*chunk[1])
+            while not stopped.is_set():
+                stop_if_asked()
+                with lock:  # towards the end chunks shrink, so that all threads finish together
+                    start = taken
+                    fair = count if lanes == 1 else (count - start) // (2 * lanes)
+                    taken = start + min(size, max(fair, FIRST_CHUNK))
+                    stop = min(taken, count)
+                if start >= max(count, 1):
+                    return
+                began = perf_counter()
+                results[start] = work(start, stop)
+                ratio = SECONDS_PER_CHUNK / (perf_counter() - began + 1e-9)
+                size = max(1, min(int(size * min(ratio, GROWTH)), largest))
+        except BaseException as error:
+            errors.append(error)
+            stopped.set()
+
+    errors: list[BaseException] = []
+    # The main thread only waits, or it would not see Ctrl-C until its kernel ends.
+    helps = threading.current_thread() is not threading.main_thread()
+    with _blas_limit(share):
+        try:
+            pool = _pool(os.getpid())
+            others = [pool.submit(copy_context().run, drain) for _ in range(lanes - helps)]
+            if helps:
+                copy_context().run(drain)
+            while wait(others, timeout=1).not_done:  # Windows delivers Ctrl-C only between waits
+                pass
         finally:
-            pending.clear()  # after an error or Ctrl-C, no thread starts another chunk
-
-    # The caller works too, so a job of a millisecond does not wait for threads to wake.
-    helpers = [_pool(threads - 1, os.getpid()).submit(drain) for _ in range(threads - 1)]
-    drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
-    return [results[number] for number in range(len(starts))]
-
-
-def _take(pending: deque[Result]) -> Result | None:
-    try:
-        return pending.popleft()
-    except IndexError:
-        return None
+            stopped.set()
+    if errors:
+        raise errors[0]
+    return [results[start] for start in sorted(results)]
 
 
 @cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """One pool per process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="graphshape")
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One per process, since threads do not survive a fork. It starts threads only on demand."""
+    return ThreadPoolExecutor(4096, thread_name_prefix="graphshape")
+
+
+def _blas_limit(threads: int) -> AbstractContextManager[Any]:
+    """Never raises a limit. There is one per process, so only the outermost map sets it."""
+    if _stops.get():
+        return nullcontext()
+    pools = _blas()
+    return pools.limit(limits=min([threads, *(pool["num_threads"] for pool in pools.info())]))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy brings its own copy, which must be loaded to be found
+
+    return ThreadpoolController().select(user_api="blas")

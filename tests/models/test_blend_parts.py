@@ -45,7 +45,7 @@ def test_shared_flags_are_the_optimal_assignment_kernel():
 
 def test_without_own_keeps_the_order_of_rows():
     known, rows = np.array([0, -1, 1, 1, -1, 0, 1]), np.array([6, 1, 0, 3, 4])
-    found = without_own(lambda shown: np.column_stack([np.arange(7), shown]), rows, known)
+    found = without_own(lambda shown, own: np.column_stack([own, shown[own]]), rows, known)
     assert found.tolist() == [[row, -1] for row in rows]
 
 

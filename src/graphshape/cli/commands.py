@@ -15,9 +15,9 @@ from graphshape.cli.printing import (
     print_scored,
     print_similar,
     print_summary,
-    running,
     say,
 )
+from graphshape.cli.running import running
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 classify = typer.Typer(no_args_is_help=True, help="Learn from a few labels, and label the rest.")
@@ -25,10 +25,11 @@ app.add_typer(classify, name="classify")
 evaluate = typer.Typer(no_args_is_help=True, help="See how far to trust a result.")
 app.add_typer(evaluate, name="evaluate")
 
+PLACE = groups.threads, groups.scheduler
 READING = groups.reading, groups.edge_features, groups.id_column
-RUNNING = groups.seed, groups.threads, groups.device
+RUNNING = groups.seed, *PLACE, groups.device
 LEARNING = *READING, groups.direction, groups.node_features, *RUNNING
-SAVED = groups.saved, groups.reading, groups.id_column, groups.threads, groups.device
+SAVED = groups.saved, groups.reading, groups.id_column, *PLACE, groups.device
 
 
 def _print_version(asked: bool) -> None:
@@ -50,7 +51,7 @@ def graphshape(
 @takes(groups.one_graph, groups.formats, groups.alerts, *LEARNING)
 def classify_nodes(**options: Any) -> None:
     """Label every node of one network."""
-    with running():
+    with running(options):
         from graphshape.workflow.classify import classify_nodes
 
         result = classify_nodes(**options)
@@ -61,7 +62,7 @@ def classify_nodes(**options: Any) -> None:
 @takes(groups.many_graphs, groups.formats, groups.alerts, *LEARNING)
 def classify_graphs(**options: Any) -> None:
     """Label every graph of a set."""
-    with running():
+    with running(options):
         from graphshape.workflow.classify import classify_graphs
 
         result = classify_graphs(**options)
@@ -72,7 +73,7 @@ def classify_graphs(**options: Any) -> None:
 @takes(*SAVED, groups.alerts)
 def predict(out: groups.File, **options: Any) -> None:
     """Score new nodes or graphs with a saved model."""
-    with running():
+    with running(options):
         from graphshape.workflow.predict import predict
 
         result = predict(out, **options)
@@ -92,7 +93,7 @@ def explain(
     **options: Any,
 ) -> None:
     """Give the reasons for one prediction of a saved model, with a drawing."""
-    with running():
+    with running(options):
         from graphshape.workflow.explain import explain
 
         lines = explain(subject, wanted, out, **options)
@@ -101,7 +102,7 @@ def explain(
 
 
 @app.command()
-@takes(groups.reading, groups.direction, groups.threads)
+@takes(groups.reading, groups.direction, *PLACE)
 def similar(
     edges: groups.Edges,
     to: Annotated[str, option("ID", "The node to compare with.")],
@@ -111,7 +112,7 @@ def similar(
     **options: Any,
 ) -> None:
     """List the nodes whose neighbourhoods are shaped most like one node's."""
-    with running():
+    with running(options):
         from graphshape.workflow.shape import similar
 
         table = similar(edges, to, top, hops, out, **options)
@@ -119,7 +120,7 @@ def similar(
 
 
 @app.command()
-@takes(groups.reading, groups.edge_features, groups.direction, groups.threads)
+@takes(groups.reading, groups.edge_features, groups.direction, *PLACE)
 def embed(
     edges: groups.Edges,
     out: groups.File,
@@ -127,7 +128,7 @@ def embed(
     **options: Any,
 ) -> None:
     """Write named columns of shape and flow, for any other model."""
-    with running():
+    with running(options):
         from graphshape.workflow.shape import embed
 
         rows, columns = embed(edges, out, graph, **options).shape
@@ -135,7 +136,7 @@ def embed(
 
 
 @app.command()
-@takes(groups.reading, groups.threads)
+@takes(groups.reading, *PLACE)
 def rewire(
     edges: groups.Edges,
     out: groups.File,
@@ -148,7 +149,7 @@ def rewire(
     **options: Any,
 ) -> None:
     """Write the edges that TIMR adds between like shapes, and drops between unlike ones."""
-    with running():
+    with running(options):
         from graphshape.workflow.shape import rewire
 
         changes = rewire(edges, out, add, drop, per_node, hops, **options)["change"]
@@ -171,7 +172,7 @@ def evaluate_graphs(**options: Any) -> None:
 
 
 def _evaluate(job: str, options: dict[str, Any]) -> None:
-    with running():
+    with running(options):
         from graphshape.workflow.evaluate import evaluate_files
 
         result, verdict = evaluate_files(job, **options)
@@ -190,7 +191,7 @@ def cut(
     **options: Any,
 ) -> None:
     """Split one table of transfers into many graphs, for `classify graphs`."""
-    with running():
+    with running(options):
         from graphshape.workflow.cut import cut_table
 
         result = cut_table(edges, by, out, accounts, hops, resolution, **options)
@@ -204,7 +205,7 @@ def demo(out: groups.Folder = Path("graphshape-demo"), **options: Any) -> None:
     from graphshape.workflow.demo import demo_graphs, demo_nodes
 
     for job in (demo_nodes, demo_graphs):
-        with running():
-            result, truth = job(out, **options)
+        with running(own := dict(options)):
+            result, truth = job(out, **own)
         print_summary(result)
         print_beside_truth(result, truth)

@@ -184,6 +184,11 @@ def threads(
 ) -> None: ...
 
 
+def scheduler(
+    scheduler: Annotated[Text, option("ADDRESS", "A Dask cluster to run on.", RUNNING)] = None,
+) -> None: ...
+
+
 def device(
     device: Annotated[str, option("cpu|cuda", "Where networks train.", RUNNING)] = "cpu",
 ) -> None: ...

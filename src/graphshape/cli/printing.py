@@ -1,19 +1,13 @@
-"""Progress and errors on standard error, summaries on standard output."""
+"""Summaries on standard output."""
 
-import logging
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import typer
 from rich.console import Console
-from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-from graphshape.errors import InputError, printable, quoted
-from graphshape.progress import logger
+from graphshape.errors import printable, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,55 +20,21 @@ if TYPE_CHECKING:
 MOST_CLASSES_SHOWN = 12
 
 
-def _plain(value: Any) -> Text:
+def plain(value: Any) -> Text:
     """Users' text is neither markup nor a command to the terminal."""
     return Text(printable(value))
 
 
 def say(message: str, stderr: bool = False) -> None:
-    Console(stderr=stderr).print(_plain(message), soft_wrap=True)
-
-
-class _Progress(logging.Handler):
-    """Notes stay. On a terminal, a step replaces the one before; elsewhere each prints once."""
-
-    def __init__(self, status: Status) -> None:
-        super().__init__()
-        self.status, self.seen = status, set[str]()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        message, console = record.getMessage(), self.status.console
-        if record.levelno == logging.DEBUG and console.is_terminal:
-            self.status.update(_plain(message))
-        elif message not in self.seen:
-            console.print(_plain(message), soft_wrap=True)
-        self.seen.add(message)
-
-
-@contextmanager
-def running() -> Iterator[None]:
-    """Show progress, and turn bad input into one message and status 2."""
-    status, level = Console(stderr=True).status("Starting"), logger.level
-    handler = _Progress(status)
-    logger.addHandler(handler)
-    logger.setLevel(logging.DEBUG)
-    try:
-        with status:
-            yield
-    except InputError as error:
-        say(f"Error: {error}", stderr=True)
-        raise typer.Exit(2) from None
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
+    Console(stderr=stderr).print(plain(message), soft_wrap=True)
 
 
 def _print_table(header: list[Any], rows: list[list[Any]]) -> None:
     table = Table(box=None)
     for place, name in enumerate(header):
-        table.add_column(_plain(name), justify="right" if place else "left", overflow="fold")
+        table.add_column(plain(name), justify="right" if place else "left", overflow="fold")
     for name, *cells in rows:
-        table.add_row(_plain(name), *(c if isinstance(c, str) else f"{c:,}" for c in cells))
+        table.add_row(plain(name), *(c if isinstance(c, str) else f"{c:,}" for c in cells))
     Console().print(table)
 
 

@@ -21,6 +21,7 @@ from graphshape.models import GraphClassifier, NodeClassifier
 from graphshape.nn import GeneralisedLaplacian, SparseMatrix, TRINetwork, TruncatedSeries
 from graphshape.nn.calibration import calibrate, probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings, train
+from graphshape.parallel import thread_count
 from graphshape.structure.centrality import side_by_side
 from graphshape.structure.flows import flow_statistics
 
@@ -35,7 +36,7 @@ GCN_SCHEDULE = Schedule(
 class Task:
     """All that a contender may know. The labels are numbers of classes, indexed by position."""
 
-    data: Data
+    data: Any
     train: pd.Series
     validation: pd.Series
     n_classes: int
@@ -55,12 +56,23 @@ class Task:
 Contender = Callable[[Task], np.ndarray]
 
 
+@dataclass
+class FirstFit:
+    """Keeps the first model that is fitted with this seed, but only in this process."""
+
+    seed: int
+    model: Any = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FirstFit, (self.seed,)
+
+
 @dataclass(frozen=True)
 class Estimator:
-    """One of our models as a contender. Given a dict `first`, it keeps its first fit there."""
+    """One of our models as a contender."""
 
     model: Any
-    first: dict[tuple[str, int], Any] | None = None
+    first: FirstFit | None = None
 
     def __call__(self, task: Task) -> np.ndarray:
         model = self._fit(task)
@@ -68,9 +80,9 @@ class Estimator:
 
     def fitted(self, task: Task, classes: pd.Index) -> Any:
         """The model for a task, with `classes` in place of their numbers."""
-        model = copy.copy(
-            (self.first or {}).get((task.data.fingerprint, task.seed)) or self._fit(task)
-        )
+        kept = self.first.model if self.first and self.first.seed == task.seed else None
+        is_same = kept is not None and kept.remembers(task.data)
+        model: Any = copy.copy(kept if is_same else self._fit(task))
         model.classes_ = classes.to_numpy(object)[model.classes_]
         return model
 
@@ -85,8 +97,8 @@ class Estimator:
         if is_blend and task.may_pool and len(validation) < FEWEST_TO_WEIGH:
             train, validation = pd.concat([train, validation]), validation[:0]
         model.fit(task.data, train.to_dict(), validation.to_dict())
-        if self.first == {}:
-            self.first[task.data.fingerprint, task.seed] = model
+        if self.first and self.first.model is None and self.first.seed == task.seed:
+            self.first.model = model
         return model
 
     def but(self, **changes: Any) -> "Estimator":
@@ -122,7 +134,7 @@ def attributes_alone(task: Task) -> np.ndarray:
     """A random forest on a node's attributes, or on their means over a graph."""
     features = _means(task.data) @ _node_inputs(side_by_side(task.data)[0])
     leaf = 1 if sparse.issparse(features) else int(np.clip(len(task.train) // 50, 1, 5))
-    forest = RandomForestClassifier(200, min_samples_leaf=leaf, n_jobs=task.n_jobs or -1)
+    forest = RandomForestClassifier(200, min_samples_leaf=leaf, n_jobs=thread_count(task.n_jobs))
     return _fitted(forest, features, task)
 
 

@@ -1,6 +1,7 @@
 """Finished fits, kept so that a study repeats none and resumes after an interruption."""
 
 import hashlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,20 @@ import numpy as np
 
 from graphshape import __version__
 from graphshape.errors import InputError
-from graphshape.evaluate.contenders import Contender, Estimator, Task
+from graphshape.evaluate.contenders import Contender, Data, Estimator, Task
+from graphshape.parallel import map_jobs
+from graphshape.progress import step, within
 from graphshape.structure.centrality import side_by_side
+
+WEIGHT_OF_FIT = 4  # a whole fit holds several times the memory of one of its members
+
+
+@dataclass(frozen=True)
+class Fit:
+    contender: Contender
+    task: Task
+    test: np.ndarray
+    title: str
 
 
 class Journal:
@@ -19,17 +32,32 @@ class Journal:
     def __init__(self, folder: Path | None) -> None:
         self.folder, self._seen = folder, dict[str, np.ndarray]()
 
-    def outcome(self, contender: Contender, task: Task, test: np.ndarray) -> np.ndarray:
-        key = _key(contender, task, test)
-        if key not in self._seen:
-            path = None if self.folder is None else self.folder / f"{key}.npy"
-            found = None if path is None else _load(path)
-            if found is None:
-                found = contender(task)[test]
-                if path is not None:
-                    _save(path, found)
-            self._seen[key] = found
-        return self._seen[key]
+    def outcomes(self, fits: list[Fit], n_jobs: int | None) -> list[np.ndarray]:
+        """Of fits on the same data. Those that are not yet known run side by side."""
+        data, keys = fits[0].task.data, [_key(fit.contender, fit.task, fit.test) for fit in fits]
+        for key in keys if self.folder is not None else ():
+            if key not in self._seen and (found := _load(self._path(key))) is not None:
+                self._seen[key] = found
+        missing = {key: fit for key, fit in zip(keys, fits, strict=True) if key not in self._seen}
+        names = list(missing)
+
+        def finished(number: int, found: np.ndarray) -> None:
+            self._seen[names[number]] = found
+            if self.folder is not None:
+                _save(self._path(names[number]), found)
+
+        jobs = [replace(fit, task=replace(fit.task, data=None)) for fit in missing.values()]
+        map_jobs(_outcome, jobs, n_jobs, WEIGHT_OF_FIT * data.n_nodes, (data,), finished)
+        return [self._seen[key] for key in keys]
+
+    def _path(self, key: str) -> Path:
+        return Path(self.folder or "") / f"{key}.npy"
+
+
+def _outcome(data: Data, fit: Fit) -> np.ndarray:
+    step(fit.title)
+    with within():
+        return fit.contender(replace(fit.task, data=data))[fit.test]
 
 
 def _key(contender: Any, task: Task, test: np.ndarray) -> str:

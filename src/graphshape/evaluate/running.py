@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby, product
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,15 @@ import pandas as pd
 from graphshape.errors import InputError, check_choice, check_count, listed
 from graphshape.evaluate import metrics, studies
 from graphshape.evaluate.attacks import as_version_of
-from graphshape.evaluate.contenders import Data, Estimator, Task
-from graphshape.evaluate.journal import Journal
+from graphshape.evaluate.contenders import Data, Estimator, FirstFit, Task
+from graphshape.evaluate.journal import Fit, Journal
 from graphshape.evaluate.splits import Split, make_splits
 from graphshape.evaluate.studies import network_of
 from graphshape.evaluate.studies import scores as scores_of
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import Labels, check_classes, labels_by_id
 from graphshape.models import GraphClassifier, NodeClassifier
-from graphshape.progress import step, within
+from graphshape.parallel import bounded
 from graphshape.reuse import reusing
 
 STUDIES = ("ablation", "sweep", "robustness")
@@ -96,14 +96,16 @@ def evaluate(
     if known is None:
         raise InputError("There are no labels to evaluate on.")
     ours = Estimator(
-        model or (NodeClassifier() if isinstance(data, Graph) else GraphClassifier()), {}
+        model or (NodeClassifier() if isinstance(data, Graph) else GraphClassifier()),
+        FirstFit(seed % 2**32),
     )
     splits = make_splits(known, seed=seed) if splits is None else splits
     bench = Bench(data.ids, known, splits, journal, top, seed, n_jobs, device)
-    with reusing():
+    with reusing(), bounded(n_jobs):
         runs = bench.run(_trials(data, ours, studies, attacked, seed))
         runs["against"] = runs["against"].replace("", runs["model"].iloc[0])
-        tests, found = zip(*bench.predictions(next(scores_of(data, ours))), strict=True)
+        tests = [test for _, _, test in bench.parts]
+        found = bench.predictions([next(scores_of(data, ours))])
         tables = _summaries(runs, bench) | _closer_look(data, tests, found, bench, per)
         if "sweep" in studies and isinstance(data, Graph):
             distances = network_of(ours).model.sample_distances(data)
@@ -170,27 +172,32 @@ class Bench:
             data, train, validation, len(self.classes), seed, *self._running, self._may_pool[number]
         )
 
-    def predictions(self, trial: studies.Trial) -> Iterable[tuple[pd.Series, np.ndarray]]:
-        """For each split, the test labels by position and their predicted probabilities."""
-        for number, (_, _, test) in enumerate(self.parts):
-            task = self.task(trial.data, number)
+    def predictions(self, trials: list[studies.Trial]) -> list[np.ndarray]:
+        """The test rows' probabilities, split after split, for each of some trials on one data."""
+        fits = []
+        for trial, number in product(trials, range(len(self.parts))):
             setting = f", {trial.setting} {trial.value:g}" if trial.setting else ""
             place = f"split {number + 1} of {len(self.parts)}"
-            step(f"{trial.study.capitalize()}: {trial.model}{setting}, {place}")
-            with within():
-                found = self._journal.outcome(trial.contender, task, test.index.to_numpy())
-            yield test, found
+            title = f"{trial.study.capitalize()}: {trial.model}{setting}, {place}"
+            test = self.parts[number][2].index.to_numpy()
+            fits.append(Fit(trial.contender, self.task(trial.data, number), test, title))
+        return self._journal.outcomes(fits, self._running[0])
 
     def score(self, truth: Any, probabilities: np.ndarray) -> dict[str, float]:
         return metrics.scores(np.asarray(truth), probabilities, self.rarest, self.top)
 
     def run(self, trials: Iterable[studies.Trial]) -> pd.DataFrame:
         """A row of scores for each trial on each split."""
-        return pd.DataFrame(
-            {key: getattr(trial, key) for key in KEYS} | {"split": number} | self.score(*outcome)
-            for trial in trials
-            for number, outcome in enumerate(self.predictions(trial), 1)
-        )
+        rows = []
+        for _, group in groupby(trials, lambda trial: trial.data):
+            together = list(group)
+            places = product(together, enumerate(self.parts, 1))
+            for (trial, (number, parts)), found in zip(
+                places, self.predictions(together), strict=True
+            ):
+                about = {key: getattr(trial, key) for key in KEYS} | {"split": number}
+                rows.append(about | self.score(parts[2], found))
+        return pd.DataFrame(rows)
 
     def p_value(self, differences: np.ndarray) -> float:
         """Whether differences between two contenders, split by split, are more than chance."""

@@ -34,7 +34,7 @@ class Measures:
 
 def node_groups(graphs: GraphSet) -> dict[str, sparse.csr_array]:
     """(graphs, nodes) matrices that store all nodes of each graph, and those of greatest degree."""
-    owners = np.repeat(np.arange(len(graphs)), graphs.sizes)
+    owners = graphs.owners
     degrees, members = np.diff(graphs.union.symmetrised.indptr), groups_of(owners, len(graphs))
     is_busiest = degrees == np.maximum.reduceat(degrees, graphs.offsets[:-1])[owners]
     busiest = members.multiply(is_busiest).tocsr()
@@ -61,30 +61,30 @@ class GraphProfile:
             profile.topics = Topics.fit(encoded_attributes(union, profile.attribute_encoder))
         return profile
 
-    def measures(self, graphs: GraphSet, n_jobs: int | None) -> Measures:
+    def measures(self, graphs: GraphSet) -> Measures:
         step(f"Describing {len(graphs):,} graphs")
-        union, owners = graphs.union, np.repeat(np.arange(len(graphs)), graphs.sizes)
-        flows = flow_columns(graphs, self.edge_encoder, n_jobs)
-        nodes = {"flow": flows.join(_places(union, flows, n_jobs))}
+        union, owners = graphs.union, graphs.owners
+        flows = flow_columns(graphs, self.edge_encoder)
+        nodes = {"flow": flows.join(_places(union, flows))}
         wholes = {"flow": _totals(graphs, flows, owners)}
         if self.with_shape:
-            nodes["shape"] = cycle_columns(union, n_jobs)
-            wholes["shape"] = _persistence(union, owners, n_jobs)
+            nodes["shape"] = cycle_columns(union)
+            wholes["shape"] = _persistence(union, owners)
         return Measures(nodes, wholes)
 
-    def columns(self, graphs: GraphSet, measures: Measures, n_jobs: int | None) -> Columns:
+    def columns(self, graphs: GraphSet, measures: Measures) -> Columns:
         """Totals of the whole graph, summaries over its nodes, and its busiest node's own row."""
         union, wholes = graphs.union, measures.wholes
         nodes = self._distinct("nodes", self._encoded("nodes", measures.nodes))
         members, busiest = node_groups(graphs).values()
         tables = [
             *self._encoded("graphs", wholes),
-            nodes.summarised(members, "nodes", SUMMARIES, n_jobs),
-            nodes.summarised(busiest, "best linked nodes", ["mean"], n_jobs),
+            nodes.summarised(members, "nodes", SUMMARIES),
+            nodes.summarised(busiest, "best linked nodes", ["mean"]),
         ]
         if self.attribute_encoder is not None:
             attributes = self._attributes(union)
-            tables.append(attributes.summarised(members, "nodes", ["mean", "spread"], n_jobs))
+            tables.append(attributes.summarised(members, "nodes", ["mean", "spread"]))
             excess = attributes.values - self._least(attributes)
             names = [replace(c, summary="sum", over="nodes") for c in attributes.columns]
             tables.append(Columns((members @ excess.astype(np.float64)).round(3), names))
@@ -123,14 +123,14 @@ class GraphProfile:
         return joined.only(self.distinct[rows])
 
 
-def _places(union: Graph, flows: pd.DataFrame, n_jobs: int | None) -> pd.DataFrame:
+def _places(union: Graph, flows: pd.DataFrame) -> pd.DataFrame:
     """Each node's part in the flow, and its neighbours' degrees."""
     receives, sends = flows["in_degree"] > 0, flows["out_degree"] > 0
     table = pd.DataFrame(
         {"only_sends": sends & ~receives, "only_receives": receives & ~sends}, dtype=float
     )
     table["passes_on"] = (sends & receives).astype(float)
-    around = summarise(union.symmetrised, flows[["degree"]].to_numpy(), n_jobs)[..., 0]
+    around = summarise(union.symmetrised, flows[["degree"]].to_numpy())[..., 0]
     table[[f"{summary}_neighbour_degree" for summary in SUMMARIES]] = np.nan_to_num(around)
     return table
 
@@ -164,7 +164,7 @@ def _totals(graphs: GraphSet, flows: pd.DataFrame, owners: np.ndarray) -> pd.Dat
     return table
 
 
-def _persistence(union: Graph, owners: np.ndarray, n_jobs: int | None) -> pd.DataFrame:
+def _persistence(union: Graph, owners: np.ndarray) -> pd.DataFrame:
     """How each graph's parts appear and merge, as its nodes enter by rising or falling degree."""
     parts = connected_components(union.symmetrised, directed=False)[1]
     centres = np.unique(parts, return_index=True)[1]
@@ -172,7 +172,7 @@ def _persistence(union: Graph, owners: np.ndarray, n_jobs: int | None) -> pd.Dat
     largest = int(np.bincount(parts).max())
     for name, values in (("rising", degrees), ("falling", -degrees)):
         filtration = filtration_of(union, values, "auto")
-        diagrams = diagrams_at(skeleton, centres, largest, largest, filtration, 0, n_jobs)
+        diagrams = diagrams_at(skeleton, centres, largest, largest, filtration, 0, None)
         summaries = topology.persistence_summaries(diagrams).groupby(owners[centres])
         sums = summaries[["count", "total_persistence", "entropy"]].sum()
         tables.append(sums.join(summaries["max_persistence"].max()).add_prefix(f"{name}_degree_"))

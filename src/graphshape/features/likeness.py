@@ -7,21 +7,20 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape import topology
-from graphshape.errors import InputError, check_count, quoted
+from graphshape.errors import InputError, check_count
 from graphshape.features.encoding import TableEncoder
 from graphshape.features.relations import SMALLEST_WINDOW, Relations, ShapeRule
 from graphshape.graph import Graph
-from graphshape.graph.ids import as_index
+from graphshape.graph.ids import position_of
+from graphshape.parallel import bounded
 from graphshape.progress import note
 from graphshape.structure.flows import flow_statistics
 
 MOST_ADDED_EDGES, MOST_SHAPES_COMPARED = 5_000_000, 4000
 
 
-def _relations(graph: Graph, hops: Any, dimension: int, n_jobs: int | None) -> Relations:
-    relations = Relations(
-        graph, ShapeRule("degree", "auto", dimension, 1, hops, "auto", True), n_jobs
-    )
+def _relations(graph: Graph, hops: Any, dimension: int) -> Relations:
+    relations = Relations(graph, ShapeRule("degree", "auto", dimension, 1, hops, "auto", True))
     note(f"Shape comes from {relations.reach}.")
     return relations
 
@@ -30,7 +29,8 @@ def neighbour_distances(
     graph: Graph, *, hops: Any = "auto", n_jobs: int | None = None
 ) -> sparse.csr_array:
     """(n, n) distances in shape from each node to the 32 nearest of its neighbourhood, for STAN."""
-    return _relations(graph, hops, 0, n_jobs).neighbour_distances
+    with bounded(n_jobs):
+        return _relations(graph, hops, 0).neighbour_distances
 
 
 def similar(
@@ -45,14 +45,10 @@ def similar(
     [6]
     """
     check_count("--top", top, 1)
-    row, everyone = graph.ids.get_indexer(as_index([id]))[0], np.arange(graph.n_nodes)
-    if row < 0:
-        raise InputError(f"There is no id {quoted(id)}. Ids look like {graph.ids[:1].tolist()}.")
-    diagrams = (_relations(graph, hops, dimension, n_jobs).diagrams for dimension in (0, 1))
-    shape = sum(
-        topology.paired(own, np.full_like(everyone, row), everyone, n_jobs=n_jobs)
-        for own in diagrams
-    )
+    row, everyone = position_of(id, graph.ids), np.arange(graph.n_nodes)
+    with bounded(n_jobs):
+        diagrams = (_relations(graph, hops, dimension).diagrams for dimension in (0, 1))
+        shape = sum(topology.paired(own, np.full_like(everyone, row), everyone) for own in diagrams)
     flows = flow_statistics(graph)
     scaled = TableEncoder.fit(flows)(flows)
     table = pd.DataFrame(
@@ -84,8 +80,8 @@ def rewired_edges(
     >>> rewired_edges(Graph(np.eye(3, k=1)), add=0, drop=None, hops=1).to_numpy().tolist()
     [[0, 2, 'added', 0.0]]
     """
-    relations = _relations(graph, hops, 0, n_jobs)
-    diagrams, window = relations.diagrams, None
+    with bounded(n_jobs):
+        diagrams, window = _relations(graph, hops, 0).diagrams, None
     if per_node is not None:
         window = 1  # only the threshold is needed
     elif add is not None and diagrams.n_shapes > MOST_SHAPES_COMPARED:

@@ -13,13 +13,11 @@ from graphshape.structure.flows import flow_statistics
 from graphshape.structure.habits import transfer_habits
 
 
-def flow_columns(
-    data: Graph | GraphSet, edge_encoder: TableEncoder | None = None, n_jobs: int | None = None
-) -> pd.DataFrame:
+def flow_columns(data: Graph | GraphSet, edge_encoder: TableEncoder | None = None) -> pd.DataFrame:
     """Each node's transfers, its PageRank as a multiple of the mean, and its edge columns."""
     graph, offsets = side_by_side(data)
-    table = pd.concat([flow_statistics(graph), transfer_habits(graph, n_jobs)], axis=1)
-    ranks = pagerank(data, n_jobs=n_jobs) * np.repeat(np.diff(offsets), np.diff(offsets))
+    table = pd.concat([flow_statistics(graph), transfer_habits(graph)], axis=1)
+    ranks = pagerank(data) * np.repeat(np.diff(offsets), np.diff(offsets))
     table["pagerank"] = ranks.round(6)
     if edge_encoder is not None:
         names = edge_feature_names(edge_encoder)
@@ -28,14 +26,14 @@ def flow_columns(
     return table
 
 
-def cycle_columns(graph: Graph, n_jobs: int | None = None) -> pd.DataFrame:
+def cycle_columns(graph: Graph) -> pd.DataFrame:
     """Short cycles, triangles, and the share of neighbours that a node has in common with each."""
-    shared, table = shared_neighbours(graph), cycle_counts(graph, n_jobs=n_jobs)
+    shared, table = shared_neighbours(graph), cycle_counts(graph)
     degrees = np.diff(shared.indptr)
     table["triangles"] = shared.sum(axis=1) / 2
     table["clustering"] = shared.sum(axis=1) / np.maximum(degrees * (degrees - 1.0), 1)
     either = degrees.repeat(degrees) + degrees[shared.indices] - shared.data
     overlaps, shared.indices = shared.data / either, np.arange(shared.nnz, dtype=np.int32)
     names = ["mean_overlap", "overlap_spread", "min_overlap", "max_overlap"]
-    table[names] = summarise(shared, overlaps[:, None], n_jobs)[..., 0]
+    table[names] = summarise(shared, overlaps[:, None])[..., 0]
     return table

@@ -47,18 +47,16 @@ class NodeProfile:
     def attributes(self, graph: Graph) -> Any:
         return encoded_attributes(graph, self.attribute_encoder)
 
-    def measures(self, graph: Graph, n_jobs: int | None) -> dict[str, pd.DataFrame]:
+    def measures(self, graph: Graph) -> dict[str, pd.DataFrame]:
         """By kind, each node's own unscaled columns."""
         step("Describing each node's flows and the shape of its neighbourhood")
-        found = {"flow": flow_columns(graph, self.edge_encoder, n_jobs)}
+        found = {"flow": flow_columns(graph, self.edge_encoder)}
         if self.shape is not None:
-            found["cycles"] = cycle_columns(graph, n_jobs)
-            found["shape"] = self.shape(graph, n_jobs)
+            found["cycles"] = cycle_columns(graph)
+            found["shape"] = self.shape(graph)
         return found
 
-    def columns(
-        self, graph: Graph, attributes: Any, measures: dict[str, pd.DataFrame], n_jobs: int | None
-    ) -> Columns:
+    def columns(self, graph: Graph, attributes: Any, measures: dict[str, pd.DataFrame]) -> Columns:
         """A node's own columns, then summaries of its neighbours', and means of theirs in turn."""
         parts = {}
         for kind, table in measures.items():
@@ -74,13 +72,19 @@ class NodeProfile:
         count = len(own.columns)
         # Where attributes are very many, flows and cycles must still have their place.
         shared = own.only(range(count) if count <= MOST_SHARED else np.r_[:32, count - 32 : count])
-        tables = [own, *shapes]
-        for name, side in sides_of(graph, self.directed).items():
-            summaries = ("mean", "least", "greatest") if self.directed else SUMMARIES
-            tables.append(shared.summarised(side, name, summaries, n_jobs))
-        for over in ("neighbours", "neighbours' neighbours"):
-            shared = shared.summarised(graph.symmetrised, over, ["mean"], n_jobs)
-        return Columns.joined([*tables, shared])
+        sides = sides_of(graph, self.directed)
+        summaries = ("mean", "least", "greatest") if self.directed else SUMMARIES
+        names = [column for part in (own, *shapes) for column in part.columns]
+        # This is the largest thing that a fit holds, so it is filled in place.
+        width = len(names) + (len(sides) * len(summaries) + 1) * len(shared.columns)
+        values = np.empty((graph.n_nodes, width), dtype=np.float32)
+        np.concatenate([part.values for part in (own, *shapes)], 1, out=values[:, : len(names)])
+        del own, shapes, parts
+        for name, side in sides.items():
+            names += shared.summarised(side, name, summaries, values[:, len(names) :]).columns
+        near = shared.summarised(graph.symmetrised, "neighbours", ["mean"])
+        far = "neighbours' neighbours", ["mean"], values[:, len(names) :]
+        return Columns(values, names + near.summarised(graph.symmetrised, *far).columns)
 
     def _attribute_columns(self, attributes: Any) -> list[Columns]:
         found = []

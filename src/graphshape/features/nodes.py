@@ -12,15 +12,10 @@ from graphshape.features.encoding import Encoder, TableEncoder, fit_encoder
 from graphshape.features.shape import ShapeColumns
 from graphshape.graph import Graph
 from graphshape.progress import step
+from graphshape.structure.aggregates import groups_of, summarise
 from graphshape.structure.flows import flow_statistics, links
+from graphshape.structure.products import means_over, product
 from graphshape.topology.planning import Reach
-
-
-def row_means(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    """For each row, the mean of `values` over its stored columns; 0 if it has none."""
-    counts = np.diff(matrix.indptr)
-    shares = np.repeat(1 / np.maximum(counts, 1), counts).astype(values.dtype)
-    return sparse.csr_array((shares, matrix.indices, matrix.indptr), shape=matrix.shape) @ values
 
 
 def sides_of(graph: Graph, directed: bool) -> dict[str, sparse.csr_array]:
@@ -54,12 +49,9 @@ def edge_feature_means(graph: Graph, encoder: TableEncoder) -> np.ndarray:
     """The mean encoded columns of each node's incoming transfers, then of its outgoing ones."""
     if graph.arcs.features is None:
         raise InputError("The model was fitted with edge features, and this graph has none.")
-    values, rows = encoder(graph.arcs.features).astype(np.float64), np.arange(len(graph.arcs))
-    shape = graph.n_nodes, len(rows)
-    sides = (graph.arcs.target, graph.arcs.source)
-    touching = (sparse.csr_array((np.ones(len(rows)), (ends, rows)), shape) for ends in sides)
-    means = np.hstack([row_means(matrix, values) for matrix in touching])
-    return means.round(6).astype(np.float32)  # the order of a sum must not show
+    values, sides = encoder(graph.arcs.features), (graph.arcs.target, graph.arcs.source)
+    means = np.hstack([summarise(groups_of(ends, graph.n_nodes), values)[:, 0] for ends in sides])
+    return np.nan_to_num(means).round(6)  # the order of a sum must not show
 
 
 @dataclass
@@ -84,17 +76,18 @@ class NodeDescriber:
     def attributes(self, graph: Graph) -> Any:
         return encoded_attributes(graph, self.attribute_encoder)
 
-    def structure(self, graph: Graph, attributes: Any, n_jobs: int | None) -> np.ndarray:
+    def structure(self, graph: Graph, attributes: Any) -> np.ndarray:
         """(n, s) flow, shape, and the neighbours' mean flow and dense attributes."""
         step("Describing each node's flows and the shape of its neighbourhood")
-        flows, shapes = self._flows(graph), self.shape(graph, n_jobs)
+        flows, shapes = self._flows(graph), self.shape(graph)
         self.flow_encoder = self.flow_encoder or TableEncoder.fit(flows)
         self.shape_encoder = self.shape_encoder or TableEncoder.fit(shapes)
         own = [self.flow_encoder(flows)]
         if self.edge_encoder is not None:
             own.append(edge_feature_means(graph, self.edge_encoder))
         shared = np.hstack(own if sparse.issparse(attributes) else [*own, attributes])
-        means = [row_means(side, shared) for side in sides_of(graph, self.directed).values()]
+        sides = sides_of(graph, self.directed).values()
+        means = [product(means_over(side), shared) for side in sides]
         constant = np.ones((graph.n_nodes, 1), dtype=np.float32)  # all else may be empty
         return np.hstack([*own, self.shape_encoder(shapes), *means, constant])
 

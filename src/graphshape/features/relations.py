@@ -1,7 +1,6 @@
 """How alike in shape the nodes of one graph are: what TIMR and STAN are built from."""
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
 from typing import Any
 
 import joblib
@@ -13,7 +12,7 @@ from graphshape import topology
 from graphshape.errors import InputError
 from graphshape.graph import Graph
 from graphshape.progress import step
-from graphshape.reuse import reused
+from graphshape.reuse import once, reused, shared_property
 from graphshape.topology.attributes import AttributeMetric, usual_metric
 from graphshape.topology.filtrations import Filtration, filtration_of
 from graphshape.topology.planning import Reach, plan_reach
@@ -51,13 +50,11 @@ class ShapeRule:
         return replace(self, metric=AttributeMetric.fit(self.metric, graph.features, labels))
 
 
-def relations_of(
-    graph: Graph, rule: ShapeRule, labels: pd.Series | None, n_jobs: int | None
-) -> "Relations":
+def relations_of(graph: Graph, rule: ShapeRule, labels: pd.Series | None) -> "Relations":
     """`labels`, by position, are those that HVDM may learn from."""
 
     def make() -> Relations:
-        return Relations(graph, rule.with_metric(graph, labels), n_jobs)
+        return Relations(graph, rule.with_metric(graph, labels))
 
     return (
         make()
@@ -69,11 +66,11 @@ def relations_of(
 class Relations:
     """Computes each thing when it is first needed, and then settles what `rule` left open."""
 
-    def __init__(self, graph: Graph, rule: ShapeRule, n_jobs: int | None) -> None:
-        self.graph, self.rule, self.n_jobs = graph, rule, n_jobs
-        self.rewired = cache(self._rewire)
+    def __init__(self, graph: Graph, rule: ShapeRule) -> None:
+        self.graph, self.rule = graph, rule
+        self._rewired: dict[Any, topology.TIMR] = {}
 
-    @cached_property
+    @shared_property
     def reach(self) -> Reach:
         rule, pairs = self.rule, COMPARED_PAIRS + STAN_SIZE * self.graph.n_nodes
         matching = self._filtration, rule.dimension, pairs
@@ -81,13 +78,13 @@ class Relations:
         self.rule = replace(rule, hops=reach.hops, max_size=reach.max_size)
         return reach
 
-    @cached_property
+    @shared_property
     def _filtration(self) -> Filtration:
         if self.rule.by_attributes and self.graph.features is None:
             raise InputError("The attribute filtration needs node features.")
         return filtration_of(self.graph, self.rule.filtration, self.rule.metric)
 
-    @cached_property
+    @shared_property
     def diagrams(self) -> topology.Diagrams:
         step("Computing persistence diagrams")
         found = topology.ego_diagrams(
@@ -96,7 +93,6 @@ class Relations:
             self._filtration,
             self.rule.dimension,
             max_size=self.reach.max_size,
-            n_jobs=self.n_jobs,
         )
         cap = self.rule.cap
         if cap is None:
@@ -105,26 +101,25 @@ class Relations:
             self.rule = replace(self.rule, cap=cap)
         return found.capped(cap)
 
+    def rewired(self, add: float | None, drop: float | None) -> topology.TIMR:
+        return once(self._rewired, (add, drop), lambda: self._rewire(add, drop))
+
     def _rewire(self, add: float | None, drop: float | None) -> topology.TIMR:
         diagrams, rule, window = self.diagrams, self.rule, None
         if rule.budgeted:
             window = max(SMALLEST_WINDOW, COMPARED_PAIRS // diagrams.n_shapes)
         step("Rewiring by shape")
-        return topology.timr(
-            self.graph, diagrams, add, drop, order=rule.order, window=window, n_jobs=self.n_jobs
-        )
+        return topology.timr(self.graph, diagrams, add, drop, order=rule.order, window=window)
 
-    @cached_property
+    @shared_property
     def neighbour_distances(self) -> sparse.csr_array:
         """(n, n) from each node to the others of its neighbourhood."""
         size = self.reach.max_size
         if self.rule.budgeted:
             size = min(size or STAN_SIZE, STAN_SIZE)
-        pairs = topology.neighbourhoods(
-            self.graph, self.reach.hops, max_size=size, n_jobs=self.n_jobs
-        ).tocoo()
+        pairs = topology.neighbourhoods(self.graph, self.reach.hops, max_size=size).tocoo()
         ends = tuple(end[pairs.row != pairs.col] for end in pairs.coords)
         diagrams = self.diagrams
         step("Comparing the shapes of neighbours")
-        distances = topology.paired(diagrams, ends[0], ends[1], self.rule.order, n_jobs=self.n_jobs)
+        distances = topology.paired(diagrams, ends[0], ends[1], self.rule.order)
         return sparse.csr_array((distances, ends), shape=pairs.shape)

@@ -25,15 +25,15 @@ class ShapeColumns:
 
     reach: Reach
 
-    def __call__(self, graph: Graph, n_jobs: int | None = None) -> pd.DataFrame:
-        return reused(lambda: (self, graph.fingerprint), lambda: self._compute(graph, n_jobs))
+    def __call__(self, graph: Graph) -> pd.DataFrame:
+        return reused(lambda: (self, graph.fingerprint), lambda: self._compute(graph))
 
-    def _compute(self, graph: Graph, n_jobs: int | None) -> pd.DataFrame:
+    def _compute(self, graph: Graph) -> pd.DataFrame:
         tables = []
         for hops in sorted({min(1, self.reach.hops), self.reach.hops}):
             for dimension, name in enumerate(("components", "rings")):
                 diagrams = topology.ego_diagrams(
-                    graph, hops, "degree", dimension, max_size=self.reach.max_size, n_jobs=n_jobs
+                    graph, hops, "degree", dimension, max_size=self.reach.max_size
                 )
                 table = diagram_columns(diagrams)
                 tables.append(table.astype(np.float32).add_prefix(f"{hops}_hop_{name}_"))

@@ -33,9 +33,7 @@ def _flow_traits(data: Graph | GraphSet) -> pd.DataFrame:
         ).T
         # Without direction, what comes in is what goes out.
         return flows[[name for name in flows if graph.directed or not name.startswith("in_")]]
-    by_graph = flows[[*GRAPH_TRAITS, "repeats"]].groupby(
-        np.repeat(np.arange(len(data)), data.sizes)
-    )
+    by_graph = flows[[*GRAPH_TRAITS, "repeats"]].groupby(data.owners)
     table = pd.DataFrame(
         {"nodes": data.sizes, "edges": np.diff(graph.symmetrised.indptr[data.offsets]) / 2}
     )
@@ -57,7 +55,7 @@ def attribute_traits(data: Graph | GraphSet, encoder: Encoder | None) -> pd.Data
             columns[f"{name} is {value}"] = (codes == code).astype(np.float32)
     found = pd.DataFrame(columns, index=range(len(table)))
     if isinstance(data, GraphSet):
-        found = found.groupby(np.repeat(np.arange(len(data)), data.sizes)).mean()
+        found = found.groupby(data.owners).mean()
     return found.set_axis(data.ids)
 
 
@@ -65,5 +63,5 @@ def row_means_of(data: Graph | GraphSet, values: np.ndarray) -> np.ndarray:
     """Values per node as values per row of the data."""
     if isinstance(data, Graph):
         return values
-    members: sparse.csr_array = groups_of(np.repeat(np.arange(len(data)), data.sizes), len(data))
+    members: sparse.csr_array = groups_of(data.owners, len(data))
     return summarise(members, values)[:, 0]

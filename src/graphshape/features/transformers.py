@@ -14,24 +14,31 @@ from graphshape.features.nodes import fit_edge_encoder
 from graphshape.features.shape import ShapeColumns
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import as_index
+from graphshape.parallel import bounded
+from graphshape.reuse import reusing
 from graphshape.structure.aggregates import SUMMARIES, summarise
 from graphshape.topology.planning import plan_reach
 
 
 class _Named(TransformerMixin, BaseEstimator):
+    n_jobs: int | None
     _fitted: tuple[str, pd.DataFrame]
 
     def _measure(self, data: Any) -> pd.DataFrame:
         raise NotImplementedError
 
+    def _measured(self, data: Any) -> pd.DataFrame:
+        with reusing(), bounded(self.n_jobs):
+            return self._measure(data)
+
     def _remember(self, data: Graph | GraphSet) -> Self:
-        self._fitted = data.fingerprint, self._measure(data)
+        self._fitted = data.fingerprint, self._measured(data)
         self.columns_ = self._fitted[1].columns.tolist()
         return self
 
     def _table(self, data: Graph | GraphSet) -> pd.DataFrame:
         check_is_fitted(self, "columns_")
-        table = self._fitted[1] if data.fingerprint == self._fitted[0] else self._measure(data)
+        table = self._fitted[1] if data.fingerprint == self._fitted[0] else self._measured(data)
         if missing := [name for name in self.columns_ if name not in table]:
             raise InputError(f"This data has no times, which {listed(missing, 2)} need.")
         return table[self.columns_]
@@ -78,7 +85,7 @@ class NodeFeatures(_Named):
         raise InputError("Pass a graphshape.Graph, or give one to NodeFeatures and pass ids.")
 
     def _measure(self, data: Graph) -> pd.DataFrame:
-        return pd.concat(self.profile_.measures(data, self.n_jobs).values(), axis=1)
+        return pd.concat(self.profile_.measures(data).values(), axis=1)
 
 
 class GraphFeatures(_Named):
@@ -101,9 +108,9 @@ class GraphFeatures(_Named):
         return self._table(GraphSet.of(X))
 
     def _measure(self, data: GraphSet) -> pd.DataFrame:
-        measures = self.profile_.measures(data, self.n_jobs)
+        measures = self.profile_.measures(data)
         nodes = pd.concat(measures.nodes.values(), axis=1).fillna(0)
-        found = summarise(node_groups(data)["nodes"], nodes.to_numpy(), self.n_jobs)
+        found = summarise(node_groups(data)["nodes"], nodes.to_numpy())
         names = [f"{summary}_{name}" for summary in SUMMARIES for name in nodes]
         summaries = pd.DataFrame(found.reshape(len(data), -1), columns=names)
         return pd.concat([*measures.wholes.values(), summaries], axis=1).set_axis(data.ids)

@@ -162,6 +162,16 @@ class GraphSet:
         """The number of nodes in each graph."""
         return np.diff(self.offsets)
 
+    @property
+    def n_nodes(self) -> int:
+        """In all graphs together."""
+        return self.union.n_nodes
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The position of the graph that each node of `union` lies in."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
     @cached_property
     def fingerprint(self) -> str:
         """A digest of all that a model may read, and of the graphs' ids."""
@@ -187,7 +197,7 @@ class GraphSet:
 
     @cached_property
     def _transfer_offsets(self) -> np.ndarray:
-        owners = np.repeat(np.arange(len(self)), self.sizes)[self.union.transfers.source]
+        owners = self.owners[self.union.transfers.source]
         return offsets_of(np.bincount(owners, minlength=len(self)))
 
     def __len__(self) -> int:
@@ -214,6 +224,16 @@ class GraphSet:
             return self.from_union(union, offsets, self.node_ids[nodes], None)
         labels = None if self.labels is None else self.labels[self.labels.index.isin(ids)]
         return self.from_union(union, offsets, self.node_ids[nodes], ids, labels)
+
+    def span(self, start: int, stop: int) -> Self:
+        """These graphs' transfers alone, without ids, attributes or labels, and so quickly."""
+        offsets = self.offsets[start : stop + 1] - (first := self.offsets[start])
+        rows = self.union.transfers.take(slice(*self._transfer_offsets[[start, stop]]))
+        ids, rows = (
+            pd.RangeIndex(offsets[-1]),
+            rows.between(rows.source - first, rows.target - first),
+        )
+        return self.from_union(Graph(rows, None, ids, self.union.directed), offsets, ids, None)
 
     def __repr__(self) -> str:
         return (

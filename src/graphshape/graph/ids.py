@@ -142,3 +142,9 @@ def id_column(table: pd.DataFrame, columns: Columns) -> pd.Series:
         for _, part in parts.items()
     ]
     return sum((":" + text for text in texts[1:]), texts[0])
+
+
+def position_of(id: Any, ids: pd.Index) -> int:
+    if (position := ids.get_indexer(as_index([id]))[0]) < 0:
+        raise InputError(f"There is no id {quoted(id)}. Ids look like {ids[:1].tolist()}.")
+    return int(position)

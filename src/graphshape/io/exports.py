@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from graphshape.errors import InputError, printable
@@ -51,7 +50,7 @@ def _graph_bytes(data: Graph | GraphSet, table: pd.DataFrame, suffix: str) -> by
 
     graph, rows = data, table.drop(columns="id")
     if isinstance(data, GraphSet):
-        owners = np.repeat(np.arange(len(data)), data.sizes)
+        owners = data.owners
         rows = table.rename(columns={"id": "graph"}).iloc[owners].assign(node=data.node_ids)
         graph = data.union
     assert isinstance(graph, Graph)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from graphshape.errors import InputError
@@ -24,15 +25,19 @@ MODEL_FILES = ("manifest.json", "model.json", "arrays.safetensors")
 def csv_bytes(table: pd.DataFrame, float_format: str | None = None) -> bytes:
     """Text that a spreadsheet would run as a formula goes behind an apostrophe."""
     safe = pd.DataFrame(
-        {
-            place: values if values.dtype.kind in "biufM" else _guarded(values)
-            for place, (_, values) in enumerate(table.items())
-        }
+        {place: _cells(values, float_format) for place, (_, values) in enumerate(table.items())}
     )
     header = _guarded(table.columns.to_series()).tolist()
-    return safe.to_csv(
-        index=False, header=header, float_format=float_format, lineterminator="\n"
-    ).encode()
+    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+
+
+def _cells(values: pd.Series, float_format: str | None) -> pd.Series:
+    if values.dtype.kind != "f" or float_format is None:
+        return values if values.dtype.kind in "biufM" else _guarded(values)
+    # pandas takes three times as long per number, and would format each repeat anew.
+    codes, distinct = pd.factorize(values)
+    texts = np.array([*(float_format % number for number in distinct.tolist()), ""], dtype=object)
+    return pd.Series(texts[codes], values.index, dtype=object)
 
 
 def _guarded(values: pd.Series) -> pd.Series:

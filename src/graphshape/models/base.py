@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphshape.errors import InputError, listed, quoted
+from graphshape.errors import InputError, listed
 from graphshape.features.graph_profile import GraphProfile
 from graphshape.features.node_profile import NodeProfile
 from graphshape.graph import Graph, GraphSet
-from graphshape.graph.ids import Labels, as_index, locate_labels
+from graphshape.graph.ids import Labels, as_index, locate_labels, position_of
 from graphshape.graph.interchange import as_graph, library_of
 from graphshape.graph.tables import as_table
 from graphshape.io.table import FilePath
@@ -23,6 +23,7 @@ from graphshape.models.blend.node_scene import NodeScene
 from graphshape.models.folds import graph_labels
 from graphshape.models.reference import Reference
 from graphshape.models.schema import Schema
+from graphshape.parallel import bounded
 from graphshape.progress import note
 from graphshape.reuse import reusing
 
@@ -69,15 +70,17 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def unfamiliar(self, data: Any) -> np.ndarray:
         """Per node or graph, whether it is unlike any labelled one. No estimate covers those."""
-        return self.reference_.unfamiliar(self._checked(data, allow_drift=True))
+        with bounded(self.n_jobs):
+            return self.reference_.unfamiliar(self._checked(data, allow_drift=True))
 
     def drift(self, data: Any) -> pd.DataFrame:
         """The columns whose values have moved since `fit`, those that moved most first."""
-        return self.reference_.drift(self._checked(data, allow_drift=True))
+        with bounded(self.n_jobs):
+            return self.reference_.drift(self._checked(data, allow_drift=True))
 
     def _fit(self, data: Any, labels: pd.Series, validation: Labels | None) -> Self:
         checked = None if validation is None else locate_labels(validation, data.ids)
-        with reusing():
+        with reusing(), bounded(self.n_jobs):
             self.learn(data, labels, checked)
             taught = labels if checked is None else labels.drop(checked.index, errors="ignore")
             self.labels_ = pd.Series(self._codes(taught), data.ids[taught.index])
@@ -107,11 +110,10 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def _explain(self, data: Any, id: Any, known: np.ndarray, towards: Any) -> "Explanation":
         from graphshape.models.explain import explain_rows  # it imports every member
 
-        rows = data.ids.get_indexer(as_index([id]))
-        if rows[0] < 0:
-            raise InputError(f"There is no id {quoted(id)}. Ids look like {data.ids[:1].tolist()}.")
+        rows = np.array([position_of(id, data.ids)])
         code = None if towards is None else self._codes(pd.Series([towards]))[0]
-        return explain_rows(self, data, rows, known, code)[0]
+        with bounded(self.n_jobs):
+            return explain_rows(self, data, rows, known, code)[0]
 
 
 class NodeEstimator(Estimator):
@@ -155,7 +157,7 @@ class NodeEstimator(Estimator):
         graph = self._checked(graph, allow_drift)
         if known is None and self.remembers(graph):
             return self.probabilities_.copy()
-        with reusing():
+        with reusing(), bounded(self.n_jobs):
             return self.infer(graph, self.known_codes(graph, known, same_ids))
 
     def predict(self, graph: Graph, known: Labels | None = None, **options: bool) -> np.ndarray:
@@ -216,7 +218,7 @@ class GraphEstimator(Estimator):
     def predict_proba(self, graphs: Iterable[Graph], *, allow_drift: bool = False) -> np.ndarray:
         """(graphs, classes) probabilities. `allow_drift` accepts amounts in another unit."""
         data = self._checked(graphs, allow_drift)
-        with reusing():
+        with reusing(), bounded(self.n_jobs):
             return self.infer(data, np.full(len(data), UNKNOWN))
 
     def predict(self, graphs: Iterable[Graph], *, allow_drift: bool = False) -> np.ndarray:

@@ -1,51 +1,25 @@
 """The SA-GCN estimator."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
+from sklearn.base import clone
 from sklearn.utils import check_random_state
-from torch import Tensor, nn
-from torch.nn import functional
 
 from graphshape.errors import check_between, check_count
 from graphshape.features.fields import FieldEncoder
 from graphshape.features.nodes import edge_feature_means, edge_feature_names, fit_edge_encoder
 from graphshape.graph import GraphSet
 from graphshape.models.base import GraphEstimator
-from graphshape.models.folds import Fold, combine, plan_targets
-from graphshape.nn import FieldBatch, FieldNetwork, adversarial_loss
-from graphshape.nn.calibration import calibrate, probabilities
-from graphshape.nn.training import Schedule, device_named, torch_settings, train
+from graphshape.models.folds import combine, plan_targets
+from graphshape.models.sa_training import Fields, train_fold
+from graphshape.nn.calibration import probabilities
+from graphshape.nn.training import device_named, torch_settings
+from graphshape.parallel import map_jobs
 from graphshape.progress import step
-from graphshape.ragged import entries_of
 from graphshape.reuse import reused
 from graphshape.structure.alignment import CHANNELS, Alignment, align
-
-GRAPHS_PER_PREDICTION = 256
-AVERAGED_STEPS = 100
-FEWEST_STEPS_PER_EPOCH = 20  # a small set is gone through several times
-
-
-class _Fields:
-    """A set's encoded fields on the device, served in batches of graphs."""
-
-    def __init__(self, encoder: FieldEncoder, aligned: Alignment, device: torch.device) -> None:
-        self.values, self.offsets = torch.from_numpy(encoder(aligned)).to(device), aligned.offsets
-
-    def batch(self, graphs: np.ndarray) -> FieldBatch:
-        offsets, rows = (
-            torch.as_tensor(part, device=self.values.device)
-            for part in entries_of(self.offsets, graphs)
-        )
-        return FieldBatch(self.values.index_select(0, rows), offsets[:-1], offsets.diff())
-
-    def scores(self, network: nn.Module, graphs: np.ndarray) -> Tensor:
-        parts = np.array_split(graphs, 1 + len(graphs) // GRAPHS_PER_PREDICTION)
-        with torch.no_grad():
-            return torch.cat([network(self.batch(part)) for part in parts])
 
 
 class SAGCN(GraphEstimator):
@@ -132,13 +106,12 @@ class SAGCN(GraphEstimator):
 
         aligned = reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
         self.encoder_ = FieldEncoder.fit(aligned, np.flatnonzero(targets.codes >= 0))
-        fields = _Fields(self.encoder_, aligned, device)
+        fields = Fields(self.encoder_, aligned, device)
         del aligned
-        members, rows = [], self.batch_size * len(fields.values) // len(graphs)
-        for number, fold in enumerate(targets.folds, 1):
-            step(f"Training network {number} of {len(targets.folds)}")
-            with torch_settings(device, self.n_jobs, rows, random.randint(2**31)):
-                members.append(self._train(fields, fold, targets.codes))
+        jobs = [(fold, random.randint(2**31)) for fold in targets.folds]
+        step(f"Training {len(jobs)} network{'s' * (len(jobs) > 1)}")
+        shared = clone(self), fields, targets
+        members = map_jobs(train_fold, jobs, self.n_jobs, fields.per_batch(self.batch_size), shared)
         self.networks_, self.score_factors_, epochs = map(list, zip(*members, strict=True))
         self.choices_ = [{"epochs": count} for count in epochs]
         each, self.fingerprint_ = self._probabilities(fields), graphs.fingerprint
@@ -149,9 +122,9 @@ class SAGCN(GraphEstimator):
             return self.probabilities_.copy()
         return np.mean(self._probabilities(self.fields_of(graphs)[0]), axis=0)
 
-    def fields_of(self, graphs: GraphSet) -> tuple[_Fields, Alignment]:
+    def fields_of(self, graphs: GraphSet) -> tuple[Fields, Alignment]:
         aligned = reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
-        return _Fields(self.encoder_, aligned, device_named(self.device)), aligned
+        return Fields(self.encoder_, aligned, device_named(self.device)), aligned
 
     def _alignment_key(self, graphs: GraphSet) -> tuple[Any, ...]:
         settings = self.width, self.field, tuple(self.channels), self.dimensions, self.signed
@@ -177,43 +150,7 @@ class SAGCN(GraphEstimator):
             n_jobs=self.n_jobs,
         )
 
-    def _train(
-        self, fields: _Fields, fold: Fold, codes: np.ndarray
-    ) -> tuple[FieldNetwork, float, int]:
-        """`codes` is read only at the fold's training and validation rows."""
-        device = fields.values.device
-        sizes = self.field, fields.values.shape[2], len(self.classes_), self.hidden
-        network = FieldNetwork(*sizes, self.dropout).to(device)
-        continuous = torch.as_tensor(self.encoder_.continuous, dtype=torch.float32, device=device)
-        n_batches = -(-len(fold.train) // self.batch_size)
-
-        def truth(graphs: np.ndarray) -> Tensor:
-            return torch.as_tensor(codes[graphs], device=device)
-
-        def losses() -> Iterator[Tensor]:
-            for _ in range(-(-FEWEST_STEPS_PER_EPOCH // n_batches)):
-                for graphs in np.array_split(
-                    fold.train[torch.randperm(len(fold.train)).numpy()], n_batches
-                ):
-                    batch = fields.batch(graphs)
-                    if self.adversarial:
-                        attack = continuous, self.epsilon, self.alpha
-                        yield adversarial_loss(network, batch, truth(graphs), *attack)
-                    else:
-                        yield functional.cross_entropy(network(batch), truth(graphs))
-
-        def validate(judged: nn.Module) -> tuple[float, Tensor]:
-            return calibrate(fields.scores(judged, fold.validation), truth(fold.validation))
-
-        schedule = Schedule(
-            self.epochs, self.patience, self.learning_rate, self.weight_decay, 1, AVERAGED_STEPS
-        )
-        if not len(fold.validation):
-            return network, 1.0, train(network, losses, lambda _: None, schedule.unvalidated())
-        epoch = train(network, losses, lambda judged: float(validate(judged)[1].mean()), schedule)
-        return network, validate(network)[0], epoch
-
-    def _probabilities(self, fields: _Fields) -> list[np.ndarray]:
+    def _probabilities(self, fields: Fields) -> list[np.ndarray]:
         step("Predicting")
         device, graphs, each = fields.values.device, np.arange(len(fields.offsets) - 1), []
         with torch_settings(device, self.n_jobs, len(fields.values)):

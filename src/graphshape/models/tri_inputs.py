@@ -1,7 +1,6 @@
 """One graph, made ready for a TRI network under each choice of settings."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,9 @@ from graphshape.features.relations import Relations
 from graphshape.features.shape import diagram_columns
 from graphshape.graph import Graph
 from graphshape.nn import STAN, GeneralisedLaplacian, SparseMatrix, TruncatedSeries
-from graphshape.reuse import reused
+from graphshape.reuse import once, reused, shared_property
+
+COLUMNS_AT_ONCE = 32  # so that what is being spread stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -70,41 +71,44 @@ class NodeInputs:
         describer: NodeDescriber,
         spreading: Spreading,
         device: torch.device,
-        n_jobs: int | None,
     ) -> None:
         self.graph, self.rows, self.describer = graph, rows, describer
-        self.spreading, self.device, self.n_jobs = spreading, device, n_jobs
+        self.spreading, self.device = spreading, device
         self._kept: dict[Any, Any] = {}
         self._spread: dict[tuple[Choice, Relations], Tensor] = {}
 
     def batch(self, choice: Choice, relations: Relations, rows: np.ndarray) -> Batch:
         """`rows` are among those given at the start."""
-        series, stan = self._series(choice, relations), self._stan(choice, relations)
-        features, variant = self._features(choice.structure), None
-        if self.spreading.stan_reads == "diagrams":
-            variant, shapes = (choice.alpha, relations), _neighbours_shapes(relations, stan)
-            features, stan = _side_by_side(features, shapes), None
+        features, stan, series = self.parts(choice, relations)
         if series is None and stan is None:
             return Batch(self._on_device(features[rows]))
         if self.spreading.propagate != "first":
-            whole = self._once(
-                ("whole", choice.structure, variant), lambda: self._on_device(features)
-            )
+            variant = (choice.alpha, relations) if self._reads_diagrams else None
+            key = "whole", choice.structure, variant
+            whole = once(self._kept, key, lambda: self._on_device(features))
             return Batch(whole, series, stan, torch.tensor(rows, device=self.device))
 
         # Spreading the inputs needs no weights, so it is done once, not in every epoch.
-        if (choice, relations) not in self._spread:
-            dense = features.toarray() if sparse.issparse(features) else features
-            spread = nn.Sequential(*(part for part in (stan, series) if part is not None))
-            self._spread[choice, relations] = spread(self._on_device(dense))[self.rows]
-        return Batch(self._spread[choice, relations][np.searchsorted(self.rows, rows)])
+        def spread() -> Tensor:
+            modules = nn.Sequential(*(part for part in (stan, series) if part is not None))
+            found = torch.empty(len(self.rows), features.shape[1], device=self.device)
+            for start in range(0, features.shape[1], COLUMNS_AT_ONCE):
+                block = features[:, start : start + COLUMNS_AT_ONCE]
+                dense = block.toarray() if sparse.issparse(block) else np.ascontiguousarray(block)
+                found[:, start : start + COLUMNS_AT_ONCE] = modules(self._on_device(dense))[
+                    self.rows
+                ]
+            return found
 
-    def parts(self, choice: Choice, relations: Relations) -> tuple[Any, list[nn.Module]]:
-        """All nodes' features, and the modules that spread them in turn."""
-        features, stan = self._features(choice.structure), self._stan(choice, relations)
-        if self.spreading.stan_reads == "diagrams":
+        found = once(self._spread, (choice, relations), spread)
+        return Batch(found if rows is self.rows else found[np.searchsorted(self.rows, rows)])
+
+    def parts(self, choice: Choice, relations: Relations) -> tuple[Any, Any, Any]:
+        """All nodes' features, then the STAN and the series that spread them, if any."""
+        features, stan = self.features(choice.structure), self._stan(choice, relations)
+        if self._reads_diagrams:
             features, stan = _side_by_side(features, _neighbours_shapes(relations, stan)), None
-        return features, [m for m in (stan, self._series(choice, relations)) if m is not None]
+        return features, stan, self._series(choice, relations)
 
     def widened(self) -> "NodeInputs":
         """Serve all nodes from now on."""
@@ -112,26 +116,25 @@ class NodeInputs:
         self._spread.clear()
         return self
 
-    def _once(self, key: Any, make: Any) -> Any:
-        if key not in self._kept:
-            self._kept[key] = make()
-        return self._kept[key]
+    @property
+    def _reads_diagrams(self) -> bool:
+        return self.spreading.stan_reads == "diagrams"
 
     def _on_device(self, features: Any) -> Tensor | SparseMatrix:
         ready = SparseMatrix(features) if sparse.issparse(features) else torch.from_numpy(features)
         return ready.to(self.device)
 
-    def _features(self, structure: bool) -> Any:
+    def features(self, structure: bool) -> Any:
         return self._with_structure if structure else self._attributes
 
-    @cached_property
+    @shared_property
     def _attributes(self) -> Any:
         return self.describer.attributes(self.graph)
 
-    @cached_property
+    @shared_property
     def _with_structure(self) -> Any:
         def make() -> Any:
-            structure = self.describer.structure(self.graph, self._attributes, self.n_jobs)
+            structure = self.describer.structure(self.graph, self._attributes)
             return _side_by_side(self._attributes, structure)
 
         if self.describer.flow_encoder is None:  # this call fits it
@@ -154,14 +157,15 @@ class NodeInputs:
 
         key = (choice.add, choice.shape_weight, choice.drop, relations) if rewires else "plain"
         return TruncatedSeries(
-            self._once(key, make_laplacian), choice.mu, fixed.depth, normalised=True
+            once(self._kept, key, make_laplacian), choice.mu, fixed.depth, normalised=True
         )
 
     def _stan(self, choice: Choice, relations: Relations) -> STAN | None:
         iterations = self.spreading.iterations
         if choice.alpha == 0 or iterations == 0:
             return None
-        return self._once(
+        return once(
+            self._kept,
             ("stan", choice.alpha, relations),
             lambda: STAN(
                 relations.neighbour_distances, choice.alpha, iterations, normalised=True
@@ -184,5 +188,5 @@ def _neighbours_shapes(relations: Relations, stan: STAN | None) -> np.ndarray:
         return np.zeros_like(vectors)
     return (
         stan.alpha
-        * stan.average(torch.tensor(vectors, device=stan.average.order.device)).cpu().numpy()
+        * stan.average(torch.tensor(vectors, device=stan.average.values.device)).cpu().numpy()
     )

@@ -20,7 +20,6 @@ from graphshape.nn.training import Schedule, train
 
 TRIAL_PATIENCE = 10
 MU_FOR_REWIRING = 0.3  # rewiring acts through the series, so a trial of it needs one
-WARM_UP_EPOCHS = 50
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class FoldSearch:
         checked, checked_truth = self._labelled(choice, self.fold.validation)
         schedule = self.schedule
         if start is None:
-            network = self.new_network(batch.features.shape[1])
+            network = self.new_network(batch.features.shape[1]).to(self.inputs.device)
         else:
             network = copy.deepcopy(start.network)
             schedule = replace(schedule, patience=min(schedule.patience, TRIAL_PATIENCE))
@@ -103,8 +102,7 @@ class FoldSearch:
             scores = batch.all_scores(network)
             loss = functional.cross_entropy(batch.pick(scores), truth)
             if guesses is not None:
-                weight = self.consistency * min(1.0, epoch / WARM_UP_EPOCHS)
-                loss = loss + weight * consistency_loss(scores, guesses)
+                loss = loss + self.consistency * consistency_loss(scores, guesses, epoch)
             yield loss
 
         def validate() -> tuple[float, Tensor]:

@@ -15,12 +15,13 @@ from graphshape.features.nodes import NodeDescriber
 from graphshape.features.relations import Relations, ShapeRule, relations_of
 from graphshape.graph import Graph
 from graphshape.models.base import NodeEstimator
-from graphshape.models.folds import combine, plan_targets
+from graphshape.models.folds import Fold, Targets, combine, plan_targets
 from graphshape.models.tri_inputs import Choice, NodeInputs, Spreading
 from graphshape.models.tri_search import FoldSearch
 from graphshape.nn import TRINetwork
 from graphshape.nn.calibration import probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings
+from graphshape.parallel import bounded, map_jobs
 from graphshape.progress import note, step
 from graphshape.reuse import reusing
 from graphshape.topology import sampled_distances
@@ -175,36 +176,35 @@ class TRIGNN(NodeEstimator):
         self.describer_ = NodeDescriber.fit(graph, self.reach_)
         self.spreading_ = self._spreading()
         labelled = np.flatnonzero(targets.codes >= 0)
-        inputs = NodeInputs(graph, labelled, self.describer_, self.spreading_, device, self.n_jobs)
-        rule = self._rule()
-        rows = len(labelled) if self.spreading_.propagate == "first" else graph.n_nodes
-        schedule = Schedule(self.epochs, self.patience, self.learning_rate, self.weight_decay, 5)
-        self.members_: list[Member] = []
-        relations: list[Relations] = []
-        for number, fold in enumerate(targets.folds, 1):
-            if relations and not rule.reads_labels(graph):
-                relations.append(relations[0])
-            else:
-                seen = pd.Series(targets.codes[fold.train], index=fold.train)
-                relations.append(relations_of(graph, rule, seen, self.n_jobs))
-            step(f"Training network {number} of {len(targets.folds)}")
-            with torch_settings(device, self.n_jobs, rows, random.randint(2**31)):
-                best = FoldSearch(
-                    inputs,
-                    relations[-1],
-                    fold,
-                    targets.codes,
-                    lambda width: self._network(width).to(device),
-                    schedule,
-                    self.consistency,
-                ).best(self._candidates())
-            member = Member(best.choice, relations[-1].rule, best.network.cpu(), best.score_factor)
-            self.members_.append(member)
+        inputs = NodeInputs(graph, labelled, self.describer_, self.spreading_, device)
+        if True in self._candidates()["structure"]:
+            inputs.features(structure=True)  # fits the describer here, and not in some fold's copy
+        jobs = [(fold, random.randint(2**31)) for fold in targets.folds]
+        step(f"Training {len(jobs)} network{'s' * (len(jobs) > 1)}")
+        with reusing():
+            shared = self, inputs, targets
+            self.members_ = map_jobs(TRIGNN._fit_fold, jobs, self.n_jobs, graph.n_nodes, shared)
+            is_own = self._rule().reads_labels(graph)
+            rules = [member.rule if is_own else self._rule() for member in self.members_]
+            relations = [relations_of(graph, rule, None) for rule in rules]
         self.choices_ = [asdict(self.reach_) | asdict(member.choice) for member in self.members_]
 
         each = self._probabilities(inputs.widened(), relations)
         self.fingerprint_, self.probabilities_ = graph.fingerprint, np.mean(each, axis=0)
         self.out_of_fold_ = combine(targets.folds, each)
+
+    def _fit_fold(self, inputs: NodeInputs, targets: Targets, job: tuple[Fold, int]) -> Member:
+        (fold, seed), graph = job, inputs.graph
+        seen = pd.Series(targets.codes[fold.train], index=fold.train)
+        relations = relations_of(graph, self._rule(), seen)
+        rows = len(inputs.rows) if self.spreading_.propagate == "first" else graph.n_nodes
+        schedule = Schedule(self.epochs, self.patience, self.learning_rate, self.weight_decay, 5)
+        search = FoldSearch(
+            inputs, relations, fold, targets.codes, self._network, schedule, self.consistency
+        )
+        with torch_settings(inputs.device, self.n_jobs, rows, seed):
+            best = search.best(self._candidates())
+        return Member(best.choice, relations.rule, best.network.cpu(), best.score_factor)
 
     def infer(self, graph: Graph, known: np.ndarray) -> np.ndarray:
         if self.remembers(graph):
@@ -214,14 +214,14 @@ class TRIGNN(NodeEstimator):
     def inputs_for(self, graph: Graph) -> tuple[NodeInputs, list[Relations]]:
         """The graph made ready, and each network's relations in it."""
         rows, device = np.arange(graph.n_nodes), device_named(self.device)
-        inputs = NodeInputs(graph, rows, self.describer_, self.spreading_, device, self.n_jobs)
+        inputs = NodeInputs(graph, rows, self.describer_, self.spreading_, device)
         with reusing():
-            return inputs, [relations_of(graph, m.rule, None, self.n_jobs) for m in self.members_]
+            return inputs, [relations_of(graph, m.rule, None) for m in self.members_]
 
     def sample_distances(self, graph: Graph) -> np.ndarray:
         """The distances between random pairs of nodes that `add` and `drop` are quantiles of."""
-        diagrams = relations_of(graph, self._rule(), None, self.n_jobs).diagrams
-        return sampled_distances(diagrams, self.order, n_jobs=self.n_jobs)
+        with bounded(self.n_jobs):
+            return sampled_distances(relations_of(graph, self._rule(), None).diagrams, self.order)
 
     def _probabilities(self, inputs: NodeInputs, relations: list[Relations]) -> list[np.ndarray]:
         step("Predicting")

@@ -3,6 +3,7 @@
 from torch import Tensor
 
 SHARPENING = 2.0
+WARM_UP_EPOCHS = 50  # early guesses are poor, so the loss grows to its full weight over these
 
 
 def sharpened(scores: Tensor) -> Tensor:
@@ -10,5 +11,5 @@ def sharpened(scores: Tensor) -> Tensor:
     return (SHARPENING * scores.T).softmax(0)
 
 
-def consistency_loss(scores: Tensor, guesses: Tensor) -> Tensor:
-    return (scores.T.softmax(0) - guesses).square().sum(0).mean()
+def consistency_loss(scores: Tensor, guesses: Tensor, epoch: int) -> Tensor:
+    return min(1.0, epoch / WARM_UP_EPOCHS) * (scores.T.softmax(0) - guesses).square().sum(0).mean()

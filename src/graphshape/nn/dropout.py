@@ -1,7 +1,17 @@
-"""Dropout that draws eight random bits per value."""
+"""Dropout that draws eight random bits per value, and the source of all randomness."""
+
+from contextvars import ContextVar
 
 import torch
 from torch import Tensor
+
+# Each fit has its own, by type of device, so that fits on several threads repeat exactly.
+generators: ContextVar[dict[str, torch.Generator] | None] = ContextVar("generators", default=None)
+
+
+def generator(device_type: str = "cpu") -> torch.Generator | None:
+    """`None`, which means torch's own, outside `torch_settings`."""
+    return (generators.get() or {}).get(device_type)
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:
@@ -10,6 +20,7 @@ def dropout(values: Tensor, rate: float) -> Tensor:
     if dropped == 0:
         return values
     words = torch.empty(values.numel() // 8 + 1, dtype=torch.int64, device=values.device)
-    draws = words.random_(-(2**63), None).view(torch.uint8)[: values.numel()]
+    draws = words.random_(-(2**63), None, generator=generator(values.device.type))
+    draws = draws.view(torch.uint8)[: values.numel()]
     mask = (draws >= dropped).view(torch.uint8).to(values.dtype).mul_(256 / (256 - dropped))
     return values * mask.view(values.shape)

@@ -10,6 +10,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from graphshape.nn.sparse import SparseMatrix
+from graphshape.structure.products import scaled
 from graphshape.topology import TIMR
 
 
@@ -42,25 +43,24 @@ class GeneralisedLaplacian(nn.Module):
         shape_weight: float | None = None,
     ) -> None:
         super().__init__()
-        kept = sparse.coo_array(graph.kept if isinstance(graph, TIMR) else graph)
-        nodes = np.arange(kept.shape[0])
-        rows, columns = np.concatenate([kept.row, nodes]), np.concatenate([kept.col, nodes])
-        weights = np.concatenate([log_scaled(kept.data) ** rho, np.ones(len(nodes))])
-        degrees = np.zeros(len(nodes))
-        factors = []
+        kept = sparse.csr_array(graph.kept if isinstance(graph, TIMR) else graph)
+        parts = log_scaled(kept.data) ** rho, kept.indices, kept.indptr
+        looped = sparse.csr_array(parts, kept.shape) + sparse.eye_array(kept.shape[0], format="csr")
+        degrees, factors = np.zeros(kept.shape[0]), []
         if isinstance(graph, TIMR) and graph.close.nnz:
             close, members, shapes = graph.close, graph.membership, graph.diagrams.shapes
             if shape_weight is not None:
                 share = sparse.diags_array(np.maximum(graph.close_counts, 1) ** -0.5)
                 close = shape_weight * (share @ close @ share)
             # Loops and kept edges between close nodes must not count twice.
-            weights -= close[shapes[rows], shapes[columns]]
+            close.sort_indices()  # lets SciPy find entries by bisection
+            ends = shapes.astype(np.int32)
+            looped.data -= close[ends.repeat(np.diff(looped.indptr)), ends[looped.indices]]
             degrees += (close @ members.sum(axis=0))[shapes]
             factors = [members.T, close, members]
-        degrees += np.bincount(rows, weights, len(nodes))
+        degrees += looped.sum(axis=1)
         left, right = degrees**-sigma, degrees ** (sigma - 1)
-        entries = left[rows] * weights * right[columns], (rows, columns)
-        self.edges = SparseMatrix(sparse.csr_array(entries, shape=kept.shape))
+        self.edges = SparseMatrix(scaled(looped, left, right))
         if factors:
             factors[0], factors[2] = factors[0] * right, factors[2] * left[:, None]
         self.through_shapes = nn.Sequential(*map(SparseMatrix, factors))
@@ -85,7 +85,11 @@ class TruncatedSeries(nn.Module):
         self.factor = 1 / sum(mu**i for i in range(self.steps + 1)) if normalised else mu
 
     def forward(self, x: Tensor) -> Tensor:
-        total = x
+        matrix, total = self.laplacian, x
+        if isinstance(matrix, GeneralisedLaplacian) and not matrix.through_shapes:
+            matrix = matrix.edges
+        if isinstance(matrix, SparseMatrix):
+            return self.factor * matrix.series(x, self.mu, self.steps)
         for _ in range(self.steps):
             total = x.add(self.laplacian(total), alpha=self.mu)
         return self.factor * total

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphshape.nn.dropout import dropout
+from graphshape.nn.dropout import dropout, generator
 
 
 class FieldBatch(NamedTuple):
@@ -19,6 +19,13 @@ class FieldBatch(NamedTuple):
     values: Tensor  # (fields, field, channels); the last channel is 1 for members, 0 for padding
     firsts: Tensor  # (graphs,) each graph's first field
     counts: Tensor  # (graphs,) how many fields it has
+
+
+class _Linear(nn.Linear):
+    def reset_parameters(self) -> None:
+        bound = self.in_features**-0.5
+        for own in (self.weight, self.bias):
+            nn.init.uniform_(own, -bound, bound, generator())
 
 
 class FieldNetwork(nn.Module):
@@ -34,9 +41,9 @@ class FieldNetwork(nn.Module):
         super().__init__()
         self.arguments = [field, channels, classes, hidden, dropout]
         self.convolutions = nn.Sequential(
-            nn.Linear(field * channels, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
+            _Linear(field * channels, hidden), nn.ReLU(), _Linear(hidden, hidden), nn.ReLU()
         )
-        self.head, self.output = nn.Linear(4 * hidden, hidden), nn.Linear(hidden, classes)
+        self.head, self.output = _Linear(4 * hidden, hidden), _Linear(hidden, classes)
         self.dropout = dropout
 
     def forward(self, batch: FieldBatch) -> Tensor:

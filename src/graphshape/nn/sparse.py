@@ -1,6 +1,8 @@
 """Products with a constant sparse matrix."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,61 +10,103 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from graphshape.errors import InputError
 from graphshape.nn.dropout import dropout
+from graphshape.reuse import once
+from graphshape.structure import products
+
+Map = Callable[[Tensor], Tensor]
 
 
 class SparseMatrix(nn.Module):
     """x -> A x, for x of shape (columns, k). The transpose that gradients need is built once."""
 
-    matrix: Tensor
-    transposed: Tensor
-    order: Tensor
+    starts: Tensor
+    columns: Tensor
+    values: Tensor
 
     def __init__(self, matrix: Any) -> None:
         super().__init__()
         rows = sparse.csr_array(matrix, dtype=np.float32, copy=True)
         rows.sum_duplicates()
         self.shape = rows.shape
-        columns = sparse.csr_array(
-            (np.arange(rows.nnz), rows.indices, rows.indptr), rows.shape
-        ).T.tocsr()
-        values, order = torch.from_numpy(rows.data), torch.from_numpy(columns.data)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-            for name, part, data in (
-                ("matrix", rows, values),
-                ("transposed", columns, values[order]),
-            ):
-                indices = [
-                    torch.from_numpy(i.astype(np.int32)) for i in (part.indptr, part.indices)
-                ]
-                self.register_buffer(
-                    name, _csr(indices[0], indices[1], data, part.shape), persistent=False
-                )
-        self.register_buffer("order", order.int(), persistent=False)
+        for name, part in products.Rows.of(rows)._asdict().items():
+            self.register_buffer(name, torch.from_numpy(part), persistent=False)
+        self._transposes: dict[Any, Any] = {}
 
     def forward(self, x: Tensor, rate: float = 0.0) -> Tensor:
         """`rate` is dropout on the matrix's own entries."""
-        if rate == 0:
-            return _Product.apply(self.matrix, self.transposed, x)
-        values = dropout(self.matrix.values(), rate)
-        transposed = _refilled(self.transposed, values.index_select(0, self.order))
-        return _Product.apply(_refilled(self.matrix, values), transposed, x)
+        return self._linear(_product, x, dropout(self.values, rate))
+
+    def series(self, x: Tensor, decay: float, steps: int) -> Tensor:
+        """The sum of (decay A)^i x, for i from 0 to `steps`."""
+        return self._linear(partial(_series, decay=decay, steps=steps), x, self.values)
+
+    def _linear(self, apply: Callable[..., Tensor], x: Tensor, values: Tensor) -> Tensor:
+        if x.ndim != 2 or len(x) != self.shape[1]:
+            raise InputError(f"Expected ({self.shape[1]}, k) values, not {tuple(x.shape)}.")
+
+        def backward(gradient: Tensor) -> Tensor:
+            starts, columns, order, own = transposed
+            return apply(
+                (starts, columns, own if is_whole else values.index_select(0, order)), gradient
+            )
+
+        if not (x.requires_grad and torch.is_grad_enabled()):
+            return apply((self.starts, self.columns, values), x)
+        is_whole = values is self.values
+        transposed = once(self._transposes, (values.device, values.dtype), self._transpose)
+        return _Linear.apply(partial(apply, (self.starts, self.columns, values)), backward, x)
+
+    def _transpose(self) -> list[Tensor]:
+        """Its offsets and columns, where its entries stand in `values`, and those entries."""
+        places = np.arange(len(self.values), dtype=np.int32)
+        parts = places, self.columns.cpu().numpy(), self.starts.cpu().numpy()
+        turned = sparse.csr_array(parts, self.shape).T.tocsr()
+        found = [
+            torch.from_numpy(part).to(self.starts)
+            for part in (turned.indptr, turned.indices, turned.data)
+        ]
+        return [*found, self.values[found[-1]]]
 
 
-class _Product(torch.autograd.Function):
+class _Linear(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
-        ctx.transposed = transposed
-        return matrix @ x.contiguous()
+    def forward(ctx: Any, forward: Map, backward: Map, x: Tensor) -> Tensor:
+        ctx.transposed = backward
+        return forward(x)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[None, None, Tensor]:
-        return None, None, ctx.transposed @ gradients[0].contiguous()
+        return None, None, ctx.transposed(gradients[0])
 
 
-def _csr(offsets: Tensor, indices: Tensor, values: Tensor, shape: Any) -> Tensor:
-    return torch.sparse_csr_tensor(offsets, indices, values, shape, check_invariants=False)
+def suits_kernel(x: Tensor) -> bool:
+    """Our own kernel is several times as fast as torch's on a CPU."""
+    return x.is_cpu and x.dtype == torch.float32
 
 
-def _refilled(matrix: Tensor, values: Tensor) -> Tensor:
-    return _csr(matrix.crow_indices(), matrix.col_indices(), values, matrix.shape)
+def _product(matrix: tuple[Tensor, ...], x: Tensor) -> Tensor:
+    if suits_kernel(x):
+        return torch.from_numpy(products.product(_rows(matrix), x.detach().numpy()))
+    return _csr(matrix, len(x)) @ x.contiguous()
+
+
+def _series(matrix: tuple[Tensor, ...], x: Tensor, decay: float, steps: int) -> Tensor:
+    if suits_kernel(x):
+        return torch.from_numpy(products.series(_rows(matrix), x.detach().numpy(), decay, steps))
+    whole, total = _csr(matrix, len(x)), x.contiguous()
+    for _ in range(steps):
+        total = torch.addmm(x, whole, total, alpha=decay)
+    return total
+
+
+def _rows(matrix: tuple[Tensor, ...]) -> products.Rows:
+    return products.Rows(*(part.numpy() for part in matrix))
+
+
+def _csr(matrix: tuple[Tensor, ...], width: int) -> Tensor:
+    starts, columns, values = matrix
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
+        shape = len(starts) - 1, width
+        return torch.sparse_csr_tensor(starts, columns, values, shape, check_invariants=False)

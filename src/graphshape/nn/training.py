@@ -4,13 +4,15 @@ import copy
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from graphshape.errors import InputError, quoted
-from graphshape.parallel import thread_count
+from graphshape.nn.dropout import generators
+from graphshape.parallel import stop_if_asked, thread_count
 
 ROWS_PER_THREAD = 3000
 
@@ -31,6 +33,33 @@ class Schedule:
         return replace(self, epochs=-(-self.epochs // 5))
 
 
+class _Adam:
+    """torch's own update. Its optimiser class would load the compiler, which takes a second."""
+
+    def __init__(self, parameters: list[Any], schedule: Schedule) -> None:
+        self.parameters, self.schedule = parameters, schedule
+        self.means, self.squares = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
+        self.steps = [p.new_zeros(()) for p in parameters]
+
+    def step(self, loss: Tensor) -> None:
+        slopes = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        state = self.parameters, [s.contiguous() for s in slopes], self.means, self.squares
+        with torch.no_grad():
+            adam(
+                *state,
+                [],
+                self.steps,
+                lr=self.schedule.learning_rate,
+                weight_decay=self.schedule.weight_decay,
+                beta1=0.9,
+                beta2=0.999,
+                eps=1e-8,
+                fused=True,
+                amsgrad=False,
+                maximize=False,
+            )
+
+
 def train(
     network: nn.Module,
     losses: Callable[[], Iterable[Tensor]],
@@ -42,9 +71,7 @@ def train(
     `losses` yields one epoch's losses; a step follows each. Where `validation_loss` gives `None`,
     the last epoch counts as best.
     """
-    optimiser = torch.optim.Adam(
-        network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
+    optimiser = _Adam(list(network.parameters()), schedule)
     judged = copy.deepcopy(network) if schedule.averaged_steps > 1 else network
     pairs = [
         (mean.data, own.data)
@@ -54,9 +81,8 @@ def train(
     for epoch in range(1, schedule.epochs + 1):
         network.train()
         for loss in losses():
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
+            stop_if_asked()
+            optimiser.step(loss)
             steps += 1
             for mean, own in pairs if judged is not network else ():
                 mean.lerp_(own, 1 / min(1 + steps / 4, schedule.averaged_steps))
@@ -91,19 +117,17 @@ def device_named(name: str | torch.device) -> torch.device:
 def torch_settings(
     device: torch.device, n_jobs: int | None, rows: int, seed: int = 0
 ) -> Iterator[None]:
-    """Seed torch and bound its threads, then give the caller's settings back.
+    """Seed our draws and bound torch's threads, then give the caller's settings back.
 
     `rows` is the size of one step. Threads gain nothing on small steps, and slow them many times
     over when another program holds a core.
     """
     threads = torch.get_num_threads()
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.default_generator.manual_seed(seed)
-        if device.type == "cuda":
-            with torch.cuda.device(device):
-                torch.cuda.manual_seed(seed)
-        torch.set_num_threads(min(threads, thread_count(n_jobs), 1 + rows // ROWS_PER_THREAD))
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
+    places = {torch.device("cpu"), device}
+    token = generators.set({own.type: torch.Generator(own).manual_seed(seed) for own in places})
+    torch.set_num_threads(min(threads, thread_count(n_jobs), 1 + rows // ROWS_PER_THREAD))
+    try:
+        yield
+    finally:
+        generators.reset(token)
+        torch.set_num_threads(threads)

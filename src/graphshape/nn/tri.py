@@ -5,7 +5,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from graphshape.nn.dropout import dropout
+from graphshape.nn.dropout import dropout, generator
 from graphshape.nn.sparse import SparseMatrix
 
 
@@ -22,7 +22,8 @@ class TRILayer(nn.Module):
     def __init__(self, inputs: int, outputs: int, branches: int = 1, dropout: float = 0.0) -> None:
         super().__init__()
         bound = (6 / (inputs + outputs)) ** 0.5
-        self.weight = nn.Parameter(torch.empty(inputs, branches, outputs).uniform_(-bound, bound))
+        weight = torch.empty(inputs, branches, outputs)
+        self.weight = nn.Parameter(weight.uniform_(-bound, bound, generator=generator()))
         self.bias = nn.Parameter(torch.zeros(branches, outputs))
         self.dropout = dropout
 

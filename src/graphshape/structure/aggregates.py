@@ -7,6 +7,7 @@ from graphshape.compiled import inner_kernel
 from graphshape.parallel import map_chunks
 
 SUMMARIES = ("mean", "spread", "least", "greatest")
+CELLS_PER_CHUNK = 50_000
 
 
 def groups_of(owners: np.ndarray, n_groups: int) -> sparse.csr_array:
@@ -15,45 +16,52 @@ def groups_of(owners: np.ndarray, n_groups: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), bool), (owners, rows)), (n_groups, len(rows)))
 
 
-def summarise(
-    groups: sparse.csr_array, values: np.ndarray, n_jobs: int | None = None
-) -> np.ndarray:
+def summarise(groups: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     """(groups, 4, columns) the `SUMMARIES` of the rows that each group stores; NaN if it has none.
 
     >>> summarise(groups_of(np.array([0, 0]), 2), np.array([[1.0], [3.0]]))[..., 0].tolist()
     [[2.0, 1.0, 1.0, 3.0], [nan, nan, nan, nan]]
     """
-    values = np.ascontiguousarray(values, dtype=np.float32)
-    found = np.empty((groups.shape[0], len(SUMMARIES), values.shape[1]), dtype=np.float32)
+    found = np.empty((groups.shape[0], len(SUMMARIES) * values.shape[1]), dtype=np.float32)
+    fill_summaries(groups, values, [0, 1, 2, 3], found)
+    return found.reshape(len(found), len(SUMMARIES), values.shape[1])
+
+
+def fill_summaries(
+    groups: sparse.csr_array, values: np.ndarray, chosen: list[int], out: np.ndarray
+) -> None:
+    """Write the chosen `SUMMARIES` side by side into `out`, which may be part of a wider table."""
+    values = np.require(values, np.float32, ["C", "W"])
     starts, members = groups.indptr.astype(np.int64), groups.indices.astype(np.int32, copy=False)
 
     def fill(start: int, stop: int) -> None:
-        sums = np.empty((2, values.shape[1]))
-        _summarise(starts[start : stop + 1], members, values, sums, found[start:stop])
+        found = np.empty((stop - start, len(SUMMARIES), values.shape[1]), dtype=np.float32)
+        _summarise(starts[start : stop + 1], members, values, np.empty((2, values.shape[1])), found)
+        out[start:stop] = found[:, chosen].reshape(out[start:stop].shape)
 
-    map_chunks(fill, len(found), n_jobs)
-    return found
+    map_chunks(fill, len(out), None, largest=max(64, CELLS_PER_CHUNK // (values.shape[1] + 1)))
 
 
 @inner_kernel
 def _summarise(
     starts: np.ndarray, members: np.ndarray, values: np.ndarray, sums: np.ndarray, found: np.ndarray
 ) -> None:
-    columns = range(values.shape[1])
+    columns, totals, squares = range(np.uint64(values.shape[1])), sums[0], sums[1]
     for group in range(len(found)):
-        count, out = starts[group + 1] - starts[group], found[group]
+        count, least, greatest = starts[group + 1] - starts[group], found[group, 2], found[group, 3]
         for column in columns:
-            sums[0, column] = sums[1, column] = 0
-            out[2, column], out[3, column] = (np.inf, -np.inf) if count else (np.nan, np.nan)
+            totals[column] = squares[column] = 0
+            least[column], greatest[column] = (np.inf, -np.inf) if count else (np.nan, np.nan)
         for entry in range(starts[group], starts[group + 1]):
             row = values[members[entry]]
             for column in columns:
-                sums[0, column] += row[column]
-                sums[1, column] += np.float64(row[column]) ** 2
-                out[2, column] = min(out[2, column], row[column])
-                out[3, column] = max(out[3, column], row[column])
+                value = row[column]
+                totals[column] += value
+                squares[column] += np.float64(value) * value
+                least[column] = value if value < least[column] else least[column]
+                greatest[column] = value if value > greatest[column] else greatest[column]
         for column in columns:
-            mean = sums[0, column] / count
+            mean = totals[column] / count
             # Equal values must give exactly 0, or trees would learn from the rounding.
-            variance = (sums[1, column] / count - mean**2) * (out[2, column] < out[3, column])
-            out[0, column], out[1, column] = mean, np.sqrt(np.abs(variance))
+            variance = (squares[column] / count - mean**2) * (least[column] < greatest[column])
+            found[group, 0, column], found[group, 1, column] = mean, np.sqrt(np.abs(variance))

@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +25,7 @@ from graphshape.structure.fields import (
     Embedding,
     fill_fields,
 )
-from graphshape.structure.flows import flow_statistics
+from graphshape.structure.flows import unshared_statistics
 from graphshape.structure.ranking import add_to_digests, links_of, rank_nodes
 from graphshape.structure.spectral import spectra
 from graphshape.topology.neighbourhoods import skeleton_of
@@ -30,6 +33,16 @@ from graphshape.topology.neighbourhoods import skeleton_of
 CHANNELS = ("pagerank", "degree", "spectral", "attributes", "flow", "statistics")
 LIGHTEST_NODE = 1e-6  # as a share of all weight; dividing by less would magnify rounding errors
 MOST_FIELD_ROWS = 100_000_000
+Channels = dict[str, np.ndarray]
+
+
+class Settings(NamedTuple):
+    width: int
+    field: int
+    channels: tuple[str, ...]
+    dimensions: int
+    signed: bool
+    teleport: float
 
 
 @dataclass(frozen=True)
@@ -129,49 +142,63 @@ def align(
         raise InputError(
             f"The fields would have over {MOST_FIELD_ROWS:,} members. Lower width or field."
         )
-    importance = {
-        "pagerank": pagerank(graphs, teleport, n_jobs=n_jobs),
-        "degree": degree_centrality(graphs),
-    }
-    others = _flow_columns(union, channels) | ({} if extra is None else dict(extra.items()))
     attributes = pd.DataFrame(union.features if "attributes" in channels else None, index=union.ids)
+    settings = Settings(width, field, tuple(channels), dimensions, signed, teleport)
+    shared = graphs, _digests(attributes, union.n_nodes), extra
+    parts = map_chunks(partial(_align_span, settings), len(graphs), n_jobs, 512, shared)
+    members, by_node, by_member = zip(*parts, strict=True)
+    nodes = pd.DataFrame(_joined(by_node), union.ids, copy=False)
+    return Alignment(width, offsets, np.concatenate(members), nodes, attributes, _joined(by_member))
 
-    links = links_of(union)
-    digests = _digests(attributes, union.n_nodes), _digests(others, union.n_nodes)
-    ranking = rank_nodes(
-        graphs.offsets, links, importance["pagerank"], importance["degree"], *digests, n_jobs
-    )
+
+def _joined(parts: tuple[Channels, ...]) -> Channels:
+    """Empties the parts as it goes, so that nothing is held twice."""
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def _align_span(
+    settings: Settings,
+    whole: GraphSet,
+    kinds: np.ndarray,
+    extra: pd.DataFrame | None,
+    start: int,
+    stop: int,
+) -> tuple[np.ndarray, Channels, Channels]:
+    """Some graphs' members, their nodes' channels, and their members'."""
+    width, field, channels, dimensions, signed, teleport = settings
+    graphs, nodes = whole.span(start, stop), slice(whole.offsets[start], whole.offsets[stop])
+    union, offsets = graphs.union, offsets_of(np.minimum(graphs.sizes, width))
+    importance = {"pagerank": pagerank(graphs, teleport), "degree": degree_centrality(graphs)}
+    others = _flow_columns(union, channels)
+    if extra is not None:
+        others |= {name: values.to_numpy() for name, values in extra.iloc[nodes].items()}
+    links, contents = links_of(union), _digests(others, union.n_nodes)
+    keys = importance["pagerank"], importance["degree"], kinds[nodes], contents
+    ranking = rank_nodes(graphs.offsets, links, *keys)
     dimensions = dimensions if "spectral" in channels else 0
     known = (
         ranking,
         skeleton_of(union, ranking.order),
         links,
-        _embedding(graphs, dimensions, signed, n_jobs),
+        _embedding(graphs, dimensions, signed),
     )
     rows = np.empty((offsets[-1], field, SPECTRAL + 2 * dimensions))
-
-    def fill(start: int, stop: int) -> None:
-        spare = np.empty((field + 1, rows.shape[2]))
-        fill_fields(graphs.offsets, offsets, start, stop, *known, rows, spare)
-
-    map_chunks(fill, len(graphs), n_jobs, largest=128)
+    fill_fields(graphs.offsets, offsets, *known, rows, np.empty((field + 1, rows.shape[2])))
 
     members = rows[..., NODE].astype(np.int32)
-    by_member = {}
-    for place, name in enumerate(("spectral_distance", "spectral_position")):
-        for dimension in range(dimensions):
-            by_member[f"{name}_{dimension + 1}"] = rows[
-                ..., SPECTRAL + place * dimensions + dimension
-            ]
+    members[members != PADDING] += nodes.start
+    names = product(("spectral_distance", "spectral_position"), range(1, dimensions + 1))
+    by_member = {
+        f"{name}_{number}": rows[..., column]
+        for column, (name, number) in enumerate(names, SPECTRAL)
+    }
     if "flow" in channels:
         by_member["hops"] = rows[..., HOPS]
         for name, column in (("from_first", SENT), ("to_first", RECEIVED)):
             by_member[f"link_{name}"] = (rows[..., column] >= 0) & (members != PADDING)
             by_member[f"amount_{name}"] = np.maximum(rows[..., column], 0)
     by_node = {name: values for name, values in importance.items() if name in channels} | others
-    return Alignment(
-        width, offsets, members, pd.DataFrame(by_node, union.ids, copy=False), attributes, by_member
-    )
+    return members, by_node, {name: values.copy() for name, values in by_member.items()}
 
 
 def _flow_columns(union: Graph, channels: Collection[str]) -> dict[str, np.ndarray]:
@@ -179,8 +206,9 @@ def _flow_columns(union: Graph, channels: Collection[str]) -> dict[str, np.ndarr
     if "flow" in channels:
         columns = {"inflow": union.adjacency.sum(axis=0), "outflow": union.adjacency.sum(axis=1)}
     if "statistics" in channels:
-        table = flow_statistics(union).drop(columns=["in_amount", "out_amount"])
-        columns |= dict(table.rename(columns={"degree": "neighbours"}).items())
+        table = unshared_statistics(union).drop(columns=["in_amount", "out_amount"])
+        table = table.rename(columns={"degree": "neighbours"})
+        columns |= {name: values.to_numpy() for name, values in table.items()}
     return columns
 
 
@@ -199,10 +227,10 @@ def _digests(columns: pd.DataFrame | dict[str, np.ndarray], n_nodes: int) -> np.
     return digests
 
 
-def _embedding(graphs: GraphSet, dimensions: int, signed: bool, n_jobs: int | None) -> Embedding:
+def _embedding(graphs: GraphSet, dimensions: int, signed: bool) -> Embedding:
     if dimensions == 0:
         return Embedding(np.empty((0, 0)), np.empty((len(graphs), 0, 2), dtype=np.int64), False)
-    found = spectra(graphs, dimensions, signed, n_jobs)
+    found = spectra(graphs, dimensions, signed, None)
     volumes = np.repeat(np.add.reduceat(found.degrees, graphs.offsets[:-1]), graphs.sizes)
     shares = np.maximum(found.degrees / np.where(volumes > 0, volumes, 1), LIGHTEST_NODE)
     coordinates = np.divide(found.vectors, np.sqrt(shares)[:, None], out=found.vectors)

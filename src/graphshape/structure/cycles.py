@@ -50,7 +50,7 @@ def _count_triangles(
             entry_of[neighbours[entry]] = -1
 
 
-def cycle_counts(graph: Graph, *, n_jobs: int | None = None) -> pd.DataFrame:
+def cycle_counts(graph: Graph) -> pd.DataFrame:
     """The simple cycles through each node that follow the edges' direction, by their length.
 
     Each node is searched as deep as 1,500 steps allow, up to cycles of 12 nodes. A count that is
@@ -68,7 +68,7 @@ def cycle_counts(graph: Graph, *, n_jobs: int | None = None) -> pd.DataFrame:
         steps = steps + walks
         depths += steps <= STEPS_PER_NODE
     parts = out.indptr, out.indices, back.indptr, back.indices, depths
-    chunks = map_chunks(lambda *span: _cycles(*parts, *span), graph.n_nodes, n_jobs, 16384)
+    chunks = map_chunks(lambda *span: _cycles(*parts, *span), graph.n_nodes, None, 16384)
     counts = np.concatenate(chunks) / (1 if graph.directed else 2)
     columns = {f"{k}_cycles": np.where(depths >= k - 1, counts[:, k], np.nan) for k in (3, 4, 5)}
     columns["longer_cycles"] = np.where(depths >= 5, counts[:, 6:].sum(axis=1), np.nan)

@@ -30,8 +30,6 @@ class Embedding(NamedTuple):
 def fill_fields(
     offsets: np.ndarray,
     field_offsets: np.ndarray,
-    start: int,
-    stop: int,
     ranking: Ranking,
     skeleton: Skeleton,
     links: Links,
@@ -39,13 +37,13 @@ def fill_fields(
     fields: np.ndarray,
     spare: np.ndarray,
 ) -> None:
-    """Fill (fields, field, columns) for a span of graphs.
+    """Fill (fields, field, columns) for each graph.
 
     `skeleton` is in order of rank, and `spare` has room for a field and one more row.
     """
     order, ranks, twins = ranking
     field, row = spare[:-1], spare[-1]
-    for graph in range(start, stop):
+    for graph in range(len(offsets) - 1):
         first, kept = offsets[graph], fields[field_offsets[graph] : field_offsets[graph + 1]]
         count = repeats = 0
         for place in range(first, offsets[graph + 1]):

@@ -5,14 +5,20 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape.graph import Graph
+from graphshape.reuse import reused
 
 
 def links(graph: Graph) -> sparse.csr_array:
     """(n, n) 1 from row to column wherever there is a transfer between two different nodes."""
-    pairs = graph.adjacency.tocoo()
-    crossing = pairs.row != pairs.col
-    entries = np.ones(crossing.sum()), (pairs.row[crossing], pairs.col[crossing])
-    return sparse.csr_array(entries, shape=pairs.shape)
+    pairs = graph.adjacency
+    crossing = pairs.indices != np.arange(graph.n_nodes, dtype=np.int32).repeat(
+        np.diff(pairs.indptr)
+    )
+    marks = sparse.csr_array(
+        (crossing.astype(np.float64), pairs.indices, pairs.indptr), pairs.shape, copy=True
+    )
+    marks.eliminate_zeros()
+    return marks
 
 
 def flow_statistics(graph: Graph) -> pd.DataFrame:
@@ -29,6 +35,13 @@ def flow_statistics(graph: Graph) -> pd.DataFrame:
     0         3.0     -0.5          1.0
     1         1.0      0.5          1.0
     """
+    return reused(lambda: ("flows", graph.fingerprint), lambda: unshared_statistics(graph)).copy(
+        deep=False
+    )
+
+
+def unshared_statistics(graph: Graph) -> pd.DataFrame:
+    """As `flow_statistics`, for a passing graph that is not worth remembering."""
     arcs, n_nodes, linked = graph.arcs, graph.n_nodes, links(graph)
     sizes = np.abs(arcs.amount)
     columns = {"degree": np.diff(graph.symmetrised.indptr).astype(np.float64)}

@@ -7,7 +7,7 @@ from graphshape.graph import Graph
 from graphshape.structure.aggregates import groups_of, summarise
 
 
-def transfer_habits(graph: Graph, n_jobs: int | None = None) -> pd.DataFrame:
+def transfer_habits(graph: Graph) -> pd.DataFrame:
     """Named columns by id, NaN where a node has too few transfers.
 
     For each direction: the spread of the amounts' logarithms, and the mean and greatest number of
@@ -24,7 +24,7 @@ def transfer_habits(graph: Graph, n_jobs: int | None = None) -> pd.DataFrame:
     pairs, repeats = np.unique(arcs.pair_keys(), return_counts=True)
 
     def summaries(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return summarise(groups_of(owners, n_nodes), values[:, None], n_jobs)[..., 0].T
+        return summarise(groups_of(owners, n_nodes), values[:, None])[..., 0].T
 
     columns = {}
     sides = {"in": (arcs.target, pairs.astype(np.int32)), "out": (arcs.source, pairs >> 32)}

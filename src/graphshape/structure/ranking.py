@@ -6,7 +6,6 @@ import numpy as np
 
 from graphshape.compiled import inner_kernel, kernel
 from graphshape.graph import Graph
-from graphshape.parallel import map_chunks
 from graphshape.topology.hashing import mix
 
 TOLERANCE = 1e-8  # relative; closer PageRanks or degrees are a tie
@@ -72,20 +71,13 @@ def rank_nodes(
     degree: np.ndarray,
     kinds: np.ndarray,
     contents: np.ndarray,
-    n_jobs: int | None,
 ) -> Ranking:
     """By PageRank, then degree, then `kinds`, then by colour refinement that starts at `contents`.
 
     `kinds` and `contents` are digests of the nodes' attributes and of their other channels.
     """
     ranking = Ranking(np.arange(len(degree)), np.empty_like(kinds), np.empty_like(kinds))
-    keys = pagerank, degree, kinds, contents
-    map_chunks(
-        lambda start, stop: _rank(offsets[start : stop + 1], links, *keys, ranking),
-        len(offsets) - 1,
-        n_jobs,
-        largest=128,
-    )
+    _rank(offsets, links, pagerank, degree, kinds, contents, ranking)
     return ranking
 
 

@@ -1,10 +1,8 @@
 """Laplacian eigenmaps of each graph: the lowest non-trivial solutions of L y = lambda D y."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from graphshape.compiled import inner_kernel, kernel
 from graphshape.errors import check_count
@@ -16,8 +14,6 @@ from graphshape.topology.components import root
 
 SPARE_VECTORS = 3  # at least this many more than asked for are computed
 LARGEST_DENSE = 80
-
-_thread_pools = cache(ThreadpoolController)
 
 
 class Spectra(NamedTuple):
@@ -60,8 +56,7 @@ def spectra(
         np.zeros((n_graphs, dimensions, 2), dtype=np.int64),
     )
     parts = offsets, matrix.indptr, matrix.indices, matrix.data
-    with _thread_pools().limit(limits=1, user_api="blas"):  # the graphs are spread over threads
-        map_chunks(lambda *span: _fill(*parts, *span, every_vector, found), n_graphs, n_jobs, 64)
+    map_chunks(lambda *span: _fill(*parts, *span, every_vector, found), n_graphs, n_jobs, 64)
     return found
 
 

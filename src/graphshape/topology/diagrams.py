@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -67,6 +68,11 @@ class Diagrams:
     @property
     def n_shapes(self) -> int:
         return len(self.offsets) - 1
+
+    @cached_property
+    def most_points(self) -> int:
+        """Distinct ones, in any one diagram."""
+        return int(np.diff(self.offsets).max(initial=0))
 
     @property
     def owners(self) -> np.ndarray:

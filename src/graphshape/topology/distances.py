@@ -1,9 +1,11 @@
 """Exact Wasserstein distances between diagrams."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graphshape.compiled import inner_kernel
 from graphshape.errors import InputError
@@ -41,18 +43,19 @@ def paired(
     array([1., 2.])
     """
     stored, order = Diagrams.of(diagrams), checked_order(order)
-    ends = stored.shapes[first], stored.shapes[second]
-    pairs, repeats = np.unique(np.minimum(*ends) << 32 | np.maximum(*ends), return_inverse=True)
-    found = np.empty(len(pairs))
+    shapes = stored.shapes.astype(np.int32)
+    ends = shapes[first], shapes[second]
+    keys = np.minimum(*ends, dtype=np.int64) << 32
+    keys |= np.maximum(*ends)
+    repeats, pairs = pd.factorize(keys)
+    chunks = map_chunks(partial(_pairs, order), len(pairs), n_jobs, 16_384, (stored, pairs))
+    return np.concatenate(chunks)[repeats]
 
-    def fill(start: int, stop: int) -> None:
-        part = slice(start, stop)
-        _fill_pairs(
-            stored.offsets, stored.points, pairs[part], order, workspace(stored), found[part]
-        )
 
-    map_chunks(fill, len(pairs), n_jobs, largest=16_384)
-    return found[repeats]
+def _pairs(order: float, stored: Diagrams, pairs: np.ndarray, start: int, stop: int) -> np.ndarray:
+    found = np.empty(stop - start)
+    _fill_pairs(stored.offsets, stored.points, pairs[start:stop], order, workspace(stored), found)
+    return found
 
 
 def pairwise(diagrams: Iterable[Any], order: float = 1, *, n_jobs: int | None = None) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The persistence diagram of every node's neighbourhood."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -76,16 +77,23 @@ def diagrams_at(
     n_jobs: int | None,
 ) -> Diagrams:
     """The diagrams of the chosen nodes alone, in dimension 0 or 1."""
-    chunks = map_chunks(
-        lambda start, stop: diagram_rows(
-            skeleton, centres[start:stop], hops, max_size, filtration, int(dimension)
-        ),
-        len(centres),
-        n_jobs,
-        largest=max(256, len(centres) // 512),
-    )
+    work = partial(_rows_at, hops, max_size, int(dimension))
+    chunks = map_chunks(work, len(centres), n_jobs, 2048, (skeleton, centres, filtration))
     lengths, points = map(np.concatenate, zip(*chunks, strict=True))
     return Diagrams.from_sorted(lengths, points.reshape(-1, 3))
+
+
+def _rows_at(
+    hops: int,
+    max_size: int,
+    dimension: int,
+    skeleton: Skeleton,
+    centres: np.ndarray,
+    filtration: Filtration,
+    start: int,
+    stop: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    return diagram_rows(skeleton, centres[start:stop], hops, max_size, filtration, dimension)
 
 
 def _twins(graph: Graph) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ that norm bounds their distance from below, so a search walks outwards and stops
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,18 +49,24 @@ def nearest(
     check_count("k", k, 1)
     if k >= len(stored):
         raise InputError(f"k must be less than the number of diagrams, {len(stored):,}.")
-    index, (starts, members) = _index_of(stored, order), _members(stored)
-    found = np.full((stored.n_shapes, k + 1), len(stored))
-    lengths = np.full((stored.n_shapes, k + 1), np.inf)
-
-    def fill(start: int, stop: int) -> None:
-        _fill_nearest(index, starts, members, start, stop, order, workspace(stored), found, lengths)
-
-    map_chunks(fill, stored.n_shapes, n_jobs, largest=128)
-    found, lengths = found[stored.shapes], lengths[stored.shapes]
+    index = _index_of(stored, order)
+    work, shared = partial(_nearest, k, order), (stored, index, _members(stored))
+    chunks = map_chunks(work, stored.n_shapes, n_jobs, 512, shared)
+    ranks = np.argsort(index.shapes)[stored.shapes]
+    found, lengths = (np.concatenate(parts)[ranks] for parts in zip(*chunks, strict=True))
     others = found != np.arange(len(stored))[:, None]
     others[others.all(axis=1), k] = False
     return found[others].reshape(-1, k), lengths[others].reshape(-1, k)
+
+
+def _nearest(
+    k: int, order: float, stored: Diagrams, index: Index, members: Any, start: int, stop: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The k + 1 nearest diagrams to each shape in a span of the index."""
+    size = stop - start, k + 1
+    found, lengths = np.full(size, len(stored)), np.full(size, np.inf)
+    _fill_nearest(index, *members, start, stop, order, workspace(stored), found, lengths)
+    return found, lengths
 
 
 def within(
@@ -95,26 +102,40 @@ def close_shapes(
     if not radius >= 0:
         raise InputError(f"radius must be 0 or more, not {radius}.")
     order, n_shapes = checked_order(order), diagrams.n_shapes
-    index, counts = _index_of(diagrams, order), []
-
-    def find(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
-        limits = float(radius), n_shapes if window is None else window
-        pairs, lengths = _close_pairs(index, start, stop, *limits, order, workspace(diagrams))
-        counts.append(2 * len(pairs))
-        if sum(counts) > MOST_CLOSE_PAIRS:
-            raise InputError(
-                f"Over {MOST_CLOSE_PAIRS:,} pairs of distinct diagrams lie within {radius:g}. "
-                "Lower the radius or quantile."
-            )
-        return pairs, lengths
-
-    chunks = map_chunks(find, n_shapes, n_jobs, largest=128)
+    work = partial(_close, float(radius), n_shapes if window is None else window, order, [])
+    chunks = map_chunks(work, n_shapes, n_jobs, 512, (diagrams, _index_of(diagrams, order)))
+    _check_count(sum(len(pairs) for pairs, _ in chunks), radius)
     pairs, lengths = map(np.concatenate, zip(*chunks, strict=True))
     first, second = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
     same = np.arange(n_shapes, dtype=np.int32)
     ends = np.concatenate([first, second, same]), np.concatenate([second, first, same])
     values = np.concatenate([lengths, lengths, np.zeros(n_shapes)])
     return sparse.csr_array((values, ends), shape=(n_shapes, n_shapes))
+
+
+def _close(
+    radius: float,
+    window: int,
+    order: float,
+    counts: list[int],
+    stored: Diagrams,
+    index: Index,
+    start: int,
+    stop: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`counts` is shared by threads, so that too many pairs are refused before all are found."""
+    pairs, lengths = _close_pairs(index, start, stop, radius, window, order, workspace(stored))
+    counts.append(len(pairs))
+    _check_count(sum(counts), radius)
+    return pairs, lengths
+
+
+def _check_count(n_pairs: int, radius: float) -> None:
+    if 2 * n_pairs > MOST_CLOSE_PAIRS:
+        raise InputError(
+            f"Over {MOST_CLOSE_PAIRS:,} pairs of distinct diagrams lie within {radius:g}. "
+            "Lower the radius or quantile."
+        )
 
 
 class _Matches(Sequence[np.ndarray]):
@@ -186,23 +207,23 @@ def _fill_nearest(
 ) -> None:
     norms, last = index.norms, found.shape[1] - 1
     for rank in range(start, stop):
-        shape = index.shapes[rank]
+        shape, row = index.shapes[rank], rank - start
         below, above = rank, rank + 1
         while below >= 0 or above < len(norms):
             gap_below = norms[rank] - norms[below] if below >= 0 else np.inf
             gap_above = norms[above] - norms[rank] if above < len(norms) else np.inf
-            if min(gap_below, gap_above) > lengths[shape, last] + index.slack:
+            if min(gap_below, gap_above) > lengths[row, last] + index.slack:
                 break
             if gap_below <= gap_above:
                 candidate, below = below, below - 1
             else:
                 candidate, above = above, above + 1
-            if not _may_be_within(index, rank, candidate, lengths[shape, last]):
+            if not _may_be_within(index, rank, candidate, lengths[row, last]):
                 continue
             other = index.shapes[candidate]
             length = distance(index.offsets, index.points, shape, other, order, space)
             for entry in range(starts[other], starts[other + 1]):
-                if not _insert(found[shape], lengths[shape], members[entry], length):
+                if not _insert(found[row], lengths[row], members[entry], length):
                     break
 
 

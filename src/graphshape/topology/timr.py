@@ -137,13 +137,14 @@ def timr(
     if add is not None:
         close = close_shapes(diagrams, add, order, window=window, n_jobs=n_jobs)
         close.data[:] = 1
-    edges = graph.symmetrised.tocoo()
-    distances, far = np.zeros(edges.nnz), np.zeros(edges.nnz, dtype=bool)
+    kept, dropped = graph.symmetrised, sparse.csr_array(graph.symmetrised.shape)
     if drop is not None:
+        edges = kept.tocoo(copy=False)
         distances = paired(diagrams, edges.row, edges.col, order, n_jobs=n_jobs)
         far = _is_far(distances, drop)
-    dropped = _only(sparse.coo_array((distances, edges.coords), shape=edges.shape), far)
-    return TIMR(diagrams, add, drop, order, close, _only(edges, ~far), dropped)
+        dropped = _only(sparse.coo_array((distances, edges.coords), shape=edges.shape), far)
+        kept = _only(edges, ~far)
+    return TIMR(diagrams, add, drop, order, close, kept, dropped)
 
 
 def _is_far(distances: np.ndarray, threshold: float) -> np.ndarray:

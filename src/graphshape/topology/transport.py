@@ -33,7 +33,7 @@ class Workspace(NamedTuple):
 
 
 def workspace(diagrams: Diagrams) -> Workspace:
-    side = int(np.diff(diagrams.offsets).max(initial=0)) + 1
+    side = diagrams.most_points + 1
     if side > MOST_POINTS:
         raise InputError(
             f"A diagram has over {MOST_POINTS:,} distinct points, too many to match exactly. "

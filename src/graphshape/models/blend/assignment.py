@@ -43,7 +43,7 @@ def colour_flags(graphs: GraphSet, labels: list[Any], rounds: int) -> np.ndarray
     if table is not None:  # 1 and 1.0 are one label
         table = table.apply(lambda values: values if is_category(values) else values.astype(float))
     colours = refined_colours(graphs.union, rounds, table)
-    owners = pd.util.hash_array(np.repeat(np.arange(len(graphs)), graphs.sizes))
+    owners = pd.util.hash_array(graphs.owners)
     for row in colours:
         row[:] = pd.util.hash_array(row)
         row += pd.Series(row).groupby(row + owners, sort=False).cumcount().to_numpy(np.uint64)

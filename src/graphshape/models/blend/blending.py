@@ -1,6 +1,6 @@
 """Trying candidates fold by fold, dropping the hopeless, and weighting the rest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.special import softmax
 from graphshape.models.blend.members import UNKNOWN, Candidate, Lesson, Member, Shares
 from graphshape.models.blend.weights import Weights, losses, opinion
 from graphshape.models.folds import Fold, Targets
+from graphshape.parallel import map_jobs
 from graphshape.progress import step, within
 
 FEWEST_TO_JUDGE = 50  # rows, before any candidate is dropped
@@ -90,20 +91,58 @@ class _Trial:
         self.members: list[Member] = []
         self.opinions: list[np.ndarray] = []
 
-    def learn(self, scene: Any, lesson: Lesson) -> Member:
-        fit = self.candidate.fit if len(np.unique(lesson.truth)) > 1 else Shares.fit
-        with within():
-            return fit(scene, replace(lesson, teachers=tuple(t.members[-1] for t in self.teachers)))
+    def job(self, fold: Fold | None, seed: int, title: str) -> "_Job":
+        teachers = tuple(teacher.members[-1] for teacher in self.teachers)
+        return _Job(self.candidate, teachers, fold, seed, f"Training {self.candidate.name}{title}")
 
-    def run(self, scene: Any, targets: Targets, fold: Fold, seed: int) -> None:
+
+@dataclass(frozen=True)
+class _Job:
+    """Training one member: on a fold, or else on all labels."""
+
+    candidate: Candidate
+    teachers: tuple[Member, ...]
+    fold: Fold | None
+    seed: int
+    title: str
+
+
+def _learn(scene: Any, targets: Targets, job: _Job) -> tuple[Member, np.ndarray | None]:
+    """The member, and its opinion of the fold's judges."""
+    fold, nobody = job.fold, np.empty(0, dtype=np.int64)
+    if fold is not None and job.candidate.stops_early:
         rows, checked = fold.train, fold.validation
-        if not self.candidate.stops_early:
-            rows = np.append(rows, checked) if len(fold.held_out) else rows
-            checked = checked[:0]
-        lesson = _lesson(targets, rows, checked, seed)
-        self.members.append(member := self.learn(scene, lesson))
-        with within():
-            self.opinions.append(opinion(member.probabilities(scene, _judges(fold), lesson.known)))
+    elif fold is not None and len(fold.held_out):
+        rows, checked = np.append(fold.train, fold.validation), nobody
+    else:
+        rows, checked = taught_rows(targets), nobody
+    shown = np.full((2, len(targets.codes)), UNKNOWN)
+    shown[0, rows], shown[1, checked] = targets.codes[rows], targets.codes[checked]
+    lesson = Lesson(shown[0], shown[1], len(targets.classes), job.seed, job.teachers)
+    step(job.title)
+    with within():
+        fit = job.candidate.fit if len(np.unique(lesson.truth)) > 1 else Shares.fit
+        member = fit(scene, lesson)
+        if fold is None:
+            return member, None
+        return member, opinion(member.probabilities(scene, _judges(fold), lesson.known))
+
+
+def _train(
+    scene: Any, targets: Targets, trials: list[_Trial], fold: Fold | None, seed: int, title: str
+) -> None:
+    """Side by side, the dearest first; but teachers before their students."""
+    for has_teachers in (False, True):
+        wave = [trial for trial in trials if bool(trial.teachers) == has_teachers]
+        wave.sort(key=lambda trial: (not trial.candidate.stops_early, not trial.candidate.is_dear))
+        jobs = [trial.job(fold, seed, title) for trial in wave]
+        found = map_jobs(_learn, jobs, scene.n_jobs, scene.data.n_nodes, (scene, targets))
+        for trial, (member, judgement) in zip(wave, found, strict=True):
+            if judgement is None:
+                trial.members.clear()
+            else:
+                trial.opinions.append(judgement)
+            trial.members.append(member)
 
 
 def fit_blend(
@@ -116,22 +155,20 @@ def fit_blend(
     running, rows = tried, np.concatenate([_judges(fold) for fold in folds])
     truth, seeds = targets.codes[rows], random.randint(2**31, size=len(folds) + 1)
     for number, fold in enumerate(folds, 1):
-        for trial in running:
-            step(f"Training {trial.candidate.name}, fold {number} of {len(folds)}")
-            trial.run(scene, targets, fold, int(seeds[number]))
+        _train(
+            scene, targets, running, fold, int(seeds[number]), f", fold {number} of {len(folds)}"
+        )
         if number < len(folds):
             running = _hopeful(running, truth)
     opinions, both = _weighted(running, truth)
 
-    everything = _lesson(targets, taught_rows(targets), rows[:0], int(seeds[0]))
     factors = dict(zip(running, np.transpose([weights.factors for weights in both]), strict=True))
     used = [trial for trial in running if factors[trial].any()]
-    for trial in _with_teachers(used, running):
-        if len(folds) > 1 and not trial.candidate.stops_early:
-            step(f"Training {trial.candidate.name} on all labels")
-            trial.members = [trial.learn(scene, everything)]
+    if len(folds) > 1:
+        again = [t for t in _with_teachers(used, running) if not t.candidate.stops_early]
+        _train(scene, targets, again, None, int(seeds[0]), " on all labels")
     parts = [Part(trial.candidate.name, trial.members, factors[trial]) for trial in used]
-    density = len(everything.rows) / len(targets.codes)
+    density = len(taught_rows(targets)) / len(targets.codes)
     blend = Blend(parts, np.array([weights.bias for weights in both]), density)
     hands = np.repeat(np.arange(len(folds)), [len(_judges(fold)) for fold in folds])
     honest = _cross_weighted(opinions, truth, hands if len(folds) > 1 else np.arange(len(rows)) % 5)
@@ -147,12 +184,6 @@ def taught_rows(targets: Targets) -> np.ndarray:
 
 def _judges(fold: Fold) -> np.ndarray:
     return fold.held_out if len(fold.held_out) else fold.validation
-
-
-def _lesson(targets: Targets, rows: np.ndarray, checked: np.ndarray, seed: int) -> Lesson:
-    shown = np.full((2, len(targets.codes)), UNKNOWN)
-    shown[0, rows], shown[1, checked] = targets.codes[rows], targets.codes[checked]
-    return Lesson(shown[0], shown[1], len(targets.classes), seed)
 
 
 def _weighted(trials: list[_Trial], truth: np.ndarray) -> tuple[np.ndarray, list[Weights]]:

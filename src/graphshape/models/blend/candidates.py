@@ -63,12 +63,9 @@ def graph_candidates(scene: GraphScene, n_labels: int, adversarial: Any) -> list
     if adversarial == "auto":
         adversarial = bool(fields <= MOST_FIELDS_FOR_ADVERSARY)
     epochs = int(np.clip(FIELDS_READ // max(fields, 1), 5, 25))
-
-    def sa_gcn(scene: GraphScene, lesson: Lesson) -> Network:
-        return Network.fit(SAGCN(adversarial=adversarial, epochs=epochs, patience=5), scene, lesson)
-
+    fit = partial(_sa_gcn, adversarial, epochs)
     name = "SA-GCN+" if adversarial else "SA-GCN"
-    return [*found, Candidate(name, sa_gcn, stops_early=True, is_dear=True)]
+    return [*found, Candidate(name, fit, stops_early=True, is_dear=True)]
 
 
 def _trees(n_labels: int) -> list[Candidate]:
@@ -82,3 +79,7 @@ def _trees_with_labels(scene: NodeScene, lesson: Lesson) -> Member:
 
 def _tri_gnn(scene: NodeScene, lesson: Lesson) -> Network:
     return Network.fit(TRIGNN(), scene, lesson)
+
+
+def _sa_gcn(adversarial: bool, epochs: int, scene: GraphScene, lesson: Lesson) -> Network:
+    return Network.fit(SAGCN(adversarial=adversarial, epochs=epochs, patience=5), scene, lesson)

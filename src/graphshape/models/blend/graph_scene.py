@@ -1,15 +1,16 @@
 """A set of graphs as the members of a blend see it."""
 
-from functools import cached_property
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
-from graphshape.features.columns import Columns
+from graphshape.features.columns import Columns, Selection
 from graphshape.features.graph_profile import GraphProfile, Measures
 from graphshape.graph import GraphSet
 from graphshape.models.blend.assignment import colour_flags
 from graphshape.ragged import entries_of
+from graphshape.reuse import shared_property
 
 MOST_ROUNDS = 5
 
@@ -27,19 +28,20 @@ class GraphScene:
     ) -> None:
         self.data, self.profile, self.node_labels = graphs, profile, node_labels
         self.n_jobs, self.device = n_jobs, device
+        self.fingerprint = uuid4().hex  # by which a cluster knows it
 
-    @cached_property
+    @shared_property
     def measures(self) -> Measures:
-        return self.profile.measures(self.data, self.n_jobs)
+        return self.profile.measures(self.data)
 
-    @cached_property
+    @shared_property
     def columns(self) -> Columns:
-        return self.profile.columns(self.data, self.measures, self.n_jobs)
+        return self.profile.columns(self.data, self.measures)
 
-    def table(self, source: str, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
-        return self.columns.values[rows]
+    def table(self, source: str, rows: np.ndarray, known: np.ndarray) -> Selection:
+        return Selection(self.columns.values, rows)
 
-    @cached_property
+    @shared_property
     def _flags(self) -> np.ndarray:
         return colour_flags(self.data, self.node_labels, MOST_ROUNDS)
 

@@ -1,5 +1,6 @@
 """A member that scores each node by its attributes, and spreads the scores over a view."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -17,7 +18,7 @@ from graphshape.nn.consistency import consistency_loss, sharpened
 from graphshape.nn.dropout import dropout
 from graphshape.nn.training import Schedule, device_named, torch_settings, train
 
-EPOCHS, GUESS_EVERY, WARM_UP = 150, 5, 50
+EPOCHS, GUESS_EVERY = 150, 5
 NODE_DROPOUT = 0.5
 
 
@@ -51,7 +52,7 @@ class Propagation:
                 epoch += 1
                 kept = dropout(torch.ones(inputs.shape[0], 1, device=device), NODE_DROPOUT)
                 scores = series(network.train()(inputs) * kept)
-                steadiness = min(1.0, epoch / WARM_UP) * consistency_loss(scores, guesses)
+                steadiness = consistency_loss(scores, guesses, epoch)
                 yield functional.cross_entropy(scores[rows], truth) + steadiness
 
             train(network, losses, lambda _: None, Schedule(EPOCHS, 0, 0.02, decay, EPOCHS, 25))
@@ -60,9 +61,9 @@ class Propagation:
     def probabilities(self, scene: Any, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
         device = device_named(scene.device)
         with torch_settings(device, scene.n_jobs, len(known)), torch.no_grad():
-            scores = self.network.to(device)(_inputs(scene, None), _series(scene, self.view))
-        self.network.cpu()
-        return probabilities(scores, 1.0)[rows]
+            inputs, series = _inputs(scene, None if self.view else rows), _series(scene, self.view)
+            scores = copy.deepcopy(self.network).to(device)(inputs, series)
+        return probabilities(scores, 1.0)[rows if self.view else slice(None)]
 
 
 def _inputs(scene: Any, rows: np.ndarray | None) -> Tensor | SparseMatrix:

@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
+from graphshape.models.blend.leaves import Leaves
 from graphshape.models.blend.members import Lesson, Member, Shares
-from graphshape.parallel import thread_count
+from graphshape.parallel import map_chunks, thread_count
 
 MOST_ROWS = 100_000
 MOST_TREES = 1200
+BLOCK = 4096  # rows that are predicted together
 CELLS_PER_THREAD = 500_000  # below this, threads gain little, and stall when another program runs
 
 
@@ -27,7 +30,7 @@ class Trees:
         import lightgbm  # late: on macOS it brings a second OpenMP beside torch's
 
         rows = lesson.at_most(MOST_ROWS).rows
-        table = scene.table(source, rows, lesson.known)
+        table = scene.table(source, rows, lesson.known).whole()
         classes = lesson.n_classes if lesson.n_classes > 2 else 1
         rounds, settings = (_forest if is_forest else _boosting)(len(rows), table.shape[1], classes)
         settings |= {
@@ -50,10 +53,21 @@ class Trees:
 
         return lightgbm.Booster(model_str=self.text)
 
+    @cached_property
+    def _leaves(self) -> Leaves:
+        return Leaves.read(self.text)
+
     def probabilities(self, scene: Any, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
-        table = scene.table(self.source, rows, known)
-        found = self.booster.predict(table, num_threads=thread_count(scene.n_jobs))
-        return found if found.ndim == 2 else np.column_stack([1 - found, found])
+        table, leaves = scene.table(self.source, rows, known), self._leaves
+
+        def scores(number: int, _: int) -> np.ndarray:
+            return leaves.scores(
+                table.part(slice(number * BLOCK, (number + 1) * BLOCK), leaves.used)
+            )
+
+        parts = map_chunks(scores, -(-len(rows) // BLOCK), scene.n_jobs, largest=1)
+        found = np.concatenate(parts)
+        return softmax(found if found.shape[1] > 1 else np.hstack([0 * found, found]), axis=1)
 
     def contributions(self, table: np.ndarray) -> np.ndarray:
         """(rows, classes, columns) Shapley values of the scores."""

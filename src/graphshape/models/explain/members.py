@@ -54,7 +54,7 @@ def _(member: Shares, scene: Any, known: np.ndarray, cases: list[Effects], facto
 
 @account.register
 def _(member: Trees, scene: Any, known: np.ndarray, cases: list[Effects], factor: float) -> None:
-    table = scene.table(member.source, _rows(cases), known)
+    table = scene.table(member.source, _rows(cases), known).whole()
     if member.source == "attributes":
         names = attribute_columns(scene.profile.attribute_encoder)
     else:
@@ -200,7 +200,8 @@ def _through(
 def _tri_gnn(model: TRIGNN, graph: Any, cases: list[Effects], factor: float) -> None:
     inputs, relations = model.inputs_for(graph)
     for member, related in zip(model.members_, relations, strict=True):
-        features, spreaders = inputs.parts(member.choice, related)
+        features, *modules = inputs.parts(member.choice, related)
+        spreaders = [module for module in modules if module is not None]
         names = attribute_columns(model.describer_.attribute_encoder)
         names += _structure_columns(model.describer_, names) if member.choice.structure else []
         names += [Column("pattern", "neighbours' shapes")] * (features.shape[1] - len(names))

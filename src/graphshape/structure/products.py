@@ -1,0 +1,124 @@
+"""Products of a sparse matrix with a few dense columns, in float32."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from graphshape.compiled import inner_kernel
+from graphshape.lanes import plus, store, zeros
+from graphshape.parallel import map_chunks
+
+NARROWEST = 8
+LEAST_WORK_FOR_THREADS = 50_000_000  # entries times columns
+
+
+class Rows(NamedTuple):
+    """A CSR matrix as the kernel takes it."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> Self:
+        indices = (part.astype(np.int32, copy=False) for part in (matrix.indptr, matrix.indices))
+        return cls(*indices, matrix.data.astype(np.float32, copy=False))  # type: ignore[call-arg]
+
+
+def means_over(matrix: sparse.csr_array) -> Rows:
+    """The matrix whose product gives each row the mean over its stored columns, or else 0."""
+    counts = np.diff(matrix.indptr)
+    shares = np.repeat((1 / np.maximum(counts, 1)).astype(np.float32), counts)
+    return Rows.of(sparse.csr_array((shares, matrix.indices, matrix.indptr), shape=matrix.shape))
+
+
+def scaled(matrix: sparse.csr_array, by_row: np.ndarray, by_column: np.ndarray) -> sparse.csr_array:
+    """diag(by_row) @ matrix @ diag(by_column), rounded to float32."""
+    values = by_column[matrix.indices]
+    values *= matrix.data
+    values *= by_row.repeat(np.diff(matrix.indptr))
+    return sparse.csr_array(
+        (values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape
+    )
+
+
+def product(matrix: Rows, x: np.ndarray) -> np.ndarray:
+    """matrix @ x. The caller vouches that x has a row for each column."""
+    wide = _widened(x)
+    found = np.empty((len(matrix.starts) - 1, wide.shape[1]), dtype=np.float32)
+    _multiply(matrix, wide, 1.0, wide[:0], found)
+    return found[:, : x.shape[1]]
+
+
+def series(matrix: Rows, x: np.ndarray, decay: float, steps: int) -> np.ndarray:
+    """The sum of (decay * matrix)^i @ x, for i from 0 to `steps`.
+
+    >>> series(Rows.of(sparse.csr_array([[0, 1], [0, 0]])), np.array([[0], [4]]), 0.5, 3)
+    array([[2.],
+           [4.]], dtype=float32)
+    """
+    total = wide = _widened(x)
+    turns = np.empty_like(wide), np.empty_like(wide)
+    for step in range(steps):
+        _multiply(matrix, total, decay, wide, turns[step % 2])
+        total = turns[step % 2]
+    return total[:, : x.shape[1]]
+
+
+def _widened(x: np.ndarray) -> np.ndarray:
+    if x.shape[1] >= NARROWEST:
+        return np.require(x, np.float32, ["C", "W"])
+    wide = np.zeros((len(x), NARROWEST), dtype=np.float32)
+    wide[:, : x.shape[1]] = x
+    return wide
+
+
+def _multiply(
+    matrix: Rows, x: np.ndarray, factor: float, base: np.ndarray, out: np.ndarray
+) -> None:
+    def fill(start: int, stop: int) -> None:
+        _fill(*matrix, x, factor, base, out, start, stop)
+
+    if len(matrix.values) * x.shape[1] < LEAST_WORK_FOR_THREADS:
+        fill(0, len(out))
+    else:
+        map_chunks(fill, len(out), None, largest=2**16)
+
+
+@inner_kernel
+def _fill(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    x: np.ndarray,
+    factor: float,
+    base: np.ndarray,
+    out: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """out = base + factor * matrix @ x, as many columns at a time as fit; `base` may be empty."""
+    width, task = x.shape[1], (starts, columns, values, x, factor, base, out, start, stop)
+    done = 0
+    while done < width:
+        if width - done >= 64:
+            _fill_columns(task, done, zeros(x, 64))
+            done += 64
+        elif width - done > 16 and width >= 32:
+            _fill_columns(task, min(done, width - 32), zeros(x, 32))
+            done += 32
+        else:  # the last columns may overlap earlier ones, and give them the same values again
+            _fill_columns(task, min(done, width - NARROWEST), zeros(x, 8))
+            done += NARROWEST
+
+
+@inner_kernel
+def _fill_columns(task: tuple[Any, ...], column: int, nothing: Any) -> None:
+    starts, columns, values, x, factor, base, out, start, stop = task
+    factor = np.float32(factor)
+    for row in range(np.uint64(start), np.uint64(stop)):
+        total = plus(nothing, 1.0, base, row, column) if len(base) else nothing
+        for entry in range(np.uint32(starts[row]), np.uint32(starts[row + np.uint64(1)])):
+            total = plus(total, factor * values[entry], x, np.uint32(columns[entry]), column)
+        store(total, 1.0, out, row, column)
