@@ -6,10 +6,12 @@ from typing import Any
 import numba
 import numpy as np
 
+OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
-    options = {"nogil": True, "error_model": "numpy", **options}
+    options = OPTIONS | options
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the package folder nor the home folder is writable
@@ -19,6 +21,12 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
 def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel that counts no references to arrays. It must neither allocate nor return one."""
     return kernel(function, _nrt=False)
+
+
+def inlined_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """An inner kernel that only other kernels call, and that becomes part of their code."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, **OPTIONS}
+    return numba.njit(forceinline=True, **options)(function)
 
 
 def fused_kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -55,6 +55,19 @@ def store(_: Any, total: Lanes, factor: Any, array: Any, row: Any, column: Any) 
     return types.void(total, total.number, array, types.uintp, types.uintp), emit
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """Start fetching array[row, column] from memory, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        place, word = _address(context, builder, array, ir.IntType(8), *arguments), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [place, word(0), word(3), word(1)])  # to read, keep close, as data
+
+    return types.void(array, types.uintp, types.uintp), emit
+
+
 def _address(context: Any, builder: Any, kind: Any, vector: Any, array: Any, *index: Any) -> Any:
     parts = context.make_array(kind)(context, builder, array)
     first = cgutils.get_item_pointer(context, builder, kind, parts, list(index))

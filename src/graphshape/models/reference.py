@@ -1,6 +1,7 @@
 """What a model remembers of its data: to find similar cases, unfamiliar rows, and drift."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,10 +13,11 @@ from graphshape.features.topics import Topics
 from graphshape.features.traits import attribute_traits, flow_traits, row_means_of
 from graphshape.graph import Graph, GraphSet
 from graphshape.models.folds import class_by_class
+from graphshape.parallel import map_chunks
 from graphshape.structure.centrality import side_by_side
 
 Data = Graph | GraphSet
-MOST_CASES, MOST_SAMPLED, BLOCK = 2000, 20_000, 4096
+MOST_CASES, MOST_SAMPLED, BLOCK = 2000, 20_000, 256
 USUAL_SHARE, MARGIN = 0.95, 1.2  # `reach` is a margin beyond most labelled rows' nearest other
 LEVELS = np.linspace(0.05, 0.95, 19)
 NOTABLE_SHIFT, KOLMOGOROV_999 = 0.15, 1.95
@@ -83,8 +85,8 @@ class Reference:
 
     def unfamiliar(self, data: Data) -> np.ndarray:
         places = self._places_of(data, np.arange(len(data.ids)))
-        blocks = np.array_split(places, 1 + len(places) // BLOCK)
-        gaps = np.concatenate([_distances(block, self.places).min(axis=1) for block in blocks])
+        chunks = map_chunks(partial(_gaps, places, self.places), len(places), None, BLOCK)
+        gaps = np.concatenate(chunks)
         if data.fingerprint == self.fingerprint:
             gaps[self.labelled] = 0
         return gaps > self.reach + 0.02  # the distances' own rounding
@@ -147,6 +149,14 @@ def _places(
         return scaled
     about = row_means_of(data, topics(words(side_by_side(data)[0].features)))[rows]
     return np.hstack([scaled, 2 * scaled.shape[1] ** 0.5 * about], dtype=np.float32)
+
+
+def _gaps(places: np.ndarray, cases: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """From each of some places to its nearest case."""
+    own = places[start:stop]
+    squares = -2 * own @ cases.T
+    squares += np.vecdot(cases, cases)
+    return np.sqrt(np.maximum(squares.min(axis=1) + np.vecdot(own, own), 0))
 
 
 def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:

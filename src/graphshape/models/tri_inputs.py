@@ -94,7 +94,7 @@ class NodeInputs:
             found = torch.empty(len(self.rows), features.shape[1], device=self.device)
             for start in range(0, features.shape[1], COLUMNS_AT_ONCE):
                 block = features[:, start : start + COLUMNS_AT_ONCE]
-                dense = block.toarray() if sparse.issparse(block) else np.ascontiguousarray(block)
+                dense = block.toarray() if sparse.issparse(block) else block
                 found[:, start : start + COLUMNS_AT_ONCE] = modules(self._on_device(dense))[
                     self.rows
                 ]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from graphshape.compiled import inner_kernel
+from graphshape.lanes import prefetch
 from graphshape.parallel import map_chunks
 
 SUMMARIES = ("mean", "spread", "least", "greatest")
@@ -53,6 +54,8 @@ def _summarise(
             totals[column] = squares[column] = 0
             least[column], greatest[column] = (np.inf, -np.inf) if count else (np.nan, np.nan)
         for entry in range(starts[group], starts[group + 1]):
+            for column in range(0, values.shape[1], 16):
+                prefetch(values, members[min(entry + 8, len(members) - 1)], column)
             row = values[members[entry]]
             for column in columns:
                 value = row[column]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphshape.structure.products import Rows, product
+from graphshape.structure.products import LINE, Rows, product
 
 SPARE_VECTORS, PRODUCTS = 10, 17
 
@@ -11,8 +11,9 @@ SPARE_VECTORS, PRODUCTS = 10, 17
 def leading_vectors(matrix: sparse.csr_array, count: int) -> np.ndarray:
     """(n, count) by randomised subspace iteration on a symmetric matrix (Halko et al., 2011)."""
     rows, random = Rows.of(matrix), np.random.RandomState(0)
-    basis = np.empty((matrix.shape[0], count + SPARE_VECTORS), dtype=np.float32)
-    for block in np.array_split(basis, 1 + len(basis) // 2**16):
+    width = count + SPARE_VECTORS
+    basis = np.zeros((matrix.shape[0], -(-width // LINE) * LINE), dtype=np.float32)
+    for block in np.array_split(basis[:, :width], 1 + len(basis) // 2**16):
         block[:] = random.normal(size=block.shape)
     for step in range(PRODUCTS):
         basis = product(rows, basis)

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from graphshape.compiled import inner_kernel
-from graphshape.lanes import plus, store, zeros
+from graphshape.lanes import plus, prefetch, store, zeros
 from graphshape.parallel import map_chunks
 
-NARROWEST = 8
+WIDTHS, LINE = (4, 8, 16, 32, 64), 16  # columns that the kernel takes at once, and per cache line
+CACHED_CELLS, LOOK_AHEAD = 2**19, 32  # rows of a larger x are fetched this many entries early
 LEAST_WORK_FOR_THREADS = 50_000_000  # entries times columns
 
 
@@ -46,7 +47,7 @@ def scaled(matrix: sparse.csr_array, by_row: np.ndarray, by_column: np.ndarray) 
 def product(matrix: Rows, x: np.ndarray) -> np.ndarray:
     """matrix @ x. The caller vouches that x has a row for each column."""
     wide = _widened(x)
-    found = np.empty((len(matrix.starts) - 1, wide.shape[1]), dtype=np.float32)
+    found = _aligned(len(matrix.starts) - 1, wide.shape[1])
     _multiply(matrix, wide, 1.0, wide[:0], found)
     return found[:, : x.shape[1]]
 
@@ -59,7 +60,7 @@ def series(matrix: Rows, x: np.ndarray, decay: float, steps: int) -> np.ndarray:
            [4.]], dtype=float32)
     """
     total = wide = _widened(x)
-    turns = np.empty_like(wide), np.empty_like(wide)
+    turns = _aligned(*wide.shape), _aligned(*wide.shape)
     for step in range(steps):
         _multiply(matrix, total, decay, wide, turns[step % 2])
         total = turns[step % 2]
@@ -67,11 +68,21 @@ def series(matrix: Rows, x: np.ndarray, decay: float, steps: int) -> np.ndarray:
 
 
 def _widened(x: np.ndarray) -> np.ndarray:
-    if x.shape[1] >= NARROWEST:
-        return np.require(x, np.float32, ["C", "W"])
-    wide = np.zeros((len(x), NARROWEST), dtype=np.float32)
+    """Padded to a width that the kernel takes in one pass, or else to whole cache lines."""
+    width = next((own for own in WIDTHS if own >= x.shape[1]), -(-x.shape[1] // LINE) * LINE)
+    if width == x.shape[1] and x.dtype == np.float32 and x.flags.carray:
+        return x
+    wide = _aligned(len(x), width)
+    wide[:] = 0
     wide[:, : x.shape[1]] = x
     return wide
+
+
+def _aligned(height: int, width: int) -> np.ndarray:
+    """Empty, and beginning with a cache line, so that no row straddles more than it must."""
+    cells = np.empty(height * width + LINE, dtype=np.float32)
+    first = -(cells.__array_interface__["data"][0] // cells.itemsize) % LINE
+    return cells[first : first + height * width].reshape(height, width)
 
 
 def _multiply(
@@ -100,25 +111,29 @@ def _fill(
 ) -> None:
     """out = base + factor * matrix @ x, as many columns at a time as fit; `base` may be empty."""
     width, task = x.shape[1], (starts, columns, values, x, factor, base, out, start, stop)
-    done = 0
-    while done < width:
-        if width - done >= 64:
-            _fill_columns(task, done, zeros(x, 64))
-            done += 64
-        elif width - done > 16 and width >= 32:
-            _fill_columns(task, min(done, width - 32), zeros(x, 32))
-            done += 32
-        else:  # the last columns may overlap earlier ones, and give them the same values again
-            _fill_columns(task, min(done, width - NARROWEST), zeros(x, 8))
-            done += NARROWEST
+    if width == 4:
+        _fill_columns(task, 0, 4, zeros(x, 4))
+    elif width == 8:
+        _fill_columns(task, 0, 8, zeros(x, 8))
+    elif width == 32:
+        _fill_columns(task, 0, 32, zeros(x, 32))
+    else:
+        for column in range(0, width - 63, 64):
+            _fill_columns(task, column, 64, zeros(x, 64))
+        for column in range(width // 64 * 64, width, 16):
+            _fill_columns(task, column, 16, zeros(x, 16))
 
 
 @inner_kernel
-def _fill_columns(task: tuple[Any, ...], column: int, nothing: Any) -> None:
+def _fill_columns(task: tuple[Any, ...], column: int, count: int, nothing: Any) -> None:
     starts, columns, values, x, factor, base, out, start, stop = task
-    factor = np.float32(factor)
+    factor, is_large, last = np.float32(factor), x.size > CACHED_CELLS, len(columns) - 1
     for row in range(np.uint64(start), np.uint64(stop)):
         total = plus(nothing, 1.0, base, row, column) if len(base) else nothing
         for entry in range(np.uint32(starts[row]), np.uint32(starts[row + np.uint64(1)])):
+            if is_large:
+                soon = columns[np.uint64(min(np.int64(entry) + LOOK_AHEAD, last))]
+                for line in range(0, count, LINE):
+                    prefetch(x, soon, column + line)
             total = plus(total, factor * values[entry], x, np.uint32(columns[entry]), column)
         store(total, 1.0, out, row, column)

@@ -18,6 +18,7 @@ def root(parents: np.ndarray, node: int) -> int:
     while parents[top] != top:
         parents[top] = parents[parents[top]]
         top = parents[top]
+    parents[node] = top
     return top
 
 
@@ -39,8 +40,9 @@ def components(
         first = root(parents, edges.owners[np.uint32(key)])
         second = root(parents, edges.others[np.uint32(key)])
         younger = max(births[first], births[second])
-        births[second] = min(births[first], births[second])
-        parents[first] = second
+        # Nodes near the centre come first, and make roots that last.
+        births[min(first, second)] = min(births[first], births[second])
+        parents[max(first, second)] = min(first, second)
         points[count] = key & ~LOW | younger
         count += np.uint64((first != second) & (younger < key >> 32))
         merges += first != second

@@ -51,8 +51,10 @@ class Diagrams:
         """From consecutive diagrams whose rows are already as in `points`."""
         offsets = offsets_of(lengths)
         shapes, firsts = group_equal_rows(3 * offsets, points.reshape(-1).view(np.int64))
-        offsets, rows = entries_of(offsets, firsts)
-        return cls(shapes, offsets, points.take(rows, axis=0))
+        is_first = np.zeros(len(lengths), dtype=bool)
+        is_first[firsts] = True
+        kept = points.compress(is_first.repeat(lengths), axis=0)
+        return cls(shapes, offsets_of(lengths[firsts]), kept)
 
     @classmethod
     def _from_loose(cls, owners: np.ndarray, points: np.ndarray, n_diagrams: int) -> Self:

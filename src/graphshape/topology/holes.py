@@ -1,9 +1,8 @@
 """Persistence in dimension 1, by following which holes each edge winds around.
 
-An edge's winding is a list of terms, `hole << 4 | coefficient`, and is empty for edges of the
-spanning forest. An edge that closes a cycle but no triangle opens a hole, which takes the edge's
-number. Otherwise its first triangle fixes its winding, and any other triangle that winds around
-something fills the youngest such hole, which from then on stands for a sum of older ones.
+An edge that closes a cycle but no triangle opens a hole, which takes the edge's number. Otherwise
+its first triangle fixes its winding, and any other triangle that winds around something fills the
+youngest such hole.
 
 Triangles are never stored, and only an edge's first is looked for while no hole is open.
 """
@@ -12,13 +11,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import inlined_kernel, inner_kernel, kernel
 from graphshape.topology.components import LOW, root
 from graphshape.topology.hashing import MIXER, table_size
 from graphshape.topology.neighbourhoods import Edges
+from graphshape.topology.windings import (
+    OUT_OF_ROOM,
+    PRIME,
+    Windings,
+    add,
+    append,
+    collect,
+    fill_youngest,
+    is_empty,
+    refresh,
+)
 
-PRIME = 11  # GUDHI's default field of coefficients
-OUT_OF_ROOM = -1
+MOST_NODES_UNHASHED = 2048  # up to here every pair of nodes has its own place in the table
 
 
 class Complex(NamedTuple):
@@ -28,36 +37,18 @@ class Complex(NamedTuple):
     stops: np.ndarray
     neighbours: np.ndarray
     via: np.ndarray
-    pairs: np.ndarray  # a hash table; 0 is free
-    pair_edges: np.ndarray
-
-
-class Windings(NamedTuple):
-    """Lists of terms, and the sum being added up."""
-
-    terms: np.ndarray
-    spans: np.ndarray  # per edge, where its terms start and stop
-    is_open: np.ndarray
-    heap: np.ndarray  # the holes in the sum, youngest on top; place 0 holds their number
-    sums: np.ndarray  # per hole, its coefficient plus PRIME; 0 if not in the heap
+    table: np.ndarray  # of edges. Never cleared: an entry counts only if its edge points back.
+    places: np.ndarray  # per edge, in the table
+    pairs: np.ndarray  # per edge, its ends
 
 
 @kernel
-def hole_buffers(n_nodes: int, n_edges: int, n_terms: int) -> tuple[Complex, Windings]:
-    starts = np.empty(n_nodes, dtype=np.uint32)
-    neighbours = np.empty(2 * (n_edges + n_nodes), dtype=np.uint32)
-    pairs = np.empty(table_size(2 * n_edges), dtype=np.int64)
-    pair_edges = np.empty(len(pairs), dtype=np.uint32)
-    added = Complex(
-        starts, np.empty_like(starts), neighbours, np.empty_like(neighbours), pairs, pair_edges
-    )
-    return added, Windings(
-        np.empty(n_terms, dtype=np.int64),
-        np.empty((n_edges, 2), dtype=np.int64),
-        np.empty(n_edges, dtype=np.bool_),
-        np.empty(n_edges + 1, dtype=np.int64),
-        np.empty(n_edges, dtype=np.int64),
-    )
+def complex_buffers(n_nodes: int, n_edges: int) -> Complex:
+    size = max(table_size(2 * n_edges), min(n_nodes, MOST_NODES_UNHASHED) ** 2 // 2)
+    starts, links = np.empty(n_nodes, np.uint32), np.empty(2 * (n_edges + n_nodes), np.uint32)
+    by_edge = np.empty(n_edges, np.uint64), np.empty(n_edges, np.int64)
+    by_node = starts, np.empty_like(starts), links, np.empty_like(links)
+    return Complex(*by_node, np.empty(size, np.uint32), *by_edge)
 
 
 @inner_kernel
@@ -83,53 +74,57 @@ def holes(
     points: np.ndarray,
 ) -> int:
     """Fill `points` in order of death and count them; `OUT_OF_ROOM` asks for more terms."""
-    mask = _clear(degrees, len(order), parents, added, windings)
-    terms, spans, is_open = windings.terms, windings.spans, windings.is_open
+    _clear(degrees, len(order), parents, added, windings)
+    mask = 0 if len(degrees) <= MOST_NODES_UNHASHED else table_size(2 * len(order)) - 1
+    spans, is_open = windings.spans, windings.is_open
     count = n_open = used = 0
-    for edge in range(len(order)):
-        level, row = order[edge] >> 32, np.uint32(order[edge])
+    for number, key in enumerate(order):
+        edge, level, row = np.uint32(number), key >> 32, np.uint32(key)
         near, far = edges.owners[row], edges.others[row]
         if added.stops[near] - added.starts[near] > added.stops[far] - added.starts[far]:
             near, far = far, near
         near_root, far_root = root(parents, near), root(parents, far)
-        parents[near_root] = far_root
-        closes_cycle, triangles = near_root == far_root, 0
-        for link in range(added.starts[near], added.stops[near] if closes_cycle else 0):
-            apex = added.neighbours[link]
-            place = _place(added.pairs, mask, apex, far)
-            if added.pairs[place] == 0:
+        parents[max(near_root, far_root)] = min(near_root, far_root)
+        limit = len(windings.terms) - n_open - 3  # no sum has more terms than there are holes
+        if used >= limit:
+            return OUT_OF_ROOM
+        closes_cycle, first_apex = near_root == far_root, near
+        for link in range(added.starts[near], added.stops[near] if closes_cycle else np.uint32(0)):
+            apex, first = added.neighbours[link], added.via[link]
+            second = _look_up(added, mask, apex, far, edge)[0]
+            if second == edge:
                 continue
-            triangles += 1
-            if n_open == 0:
-                break
-            if used + n_open >= len(terms):
-                return OUT_OF_ROOM
-            first, second = np.int64(added.via[link]), np.int64(added.pair_edges[place])
-            if _is_empty(spans, first) & _is_empty(spans, second) & _is_empty(spans, edge):
+            # A winding runs from the smaller end to the larger; the triangle is walked that way.
+            first_sign = 1 if (near < apex) == (near < far) else PRIME - 1
+            second_sign = 1 if (apex < far) == (near < far) else PRIME - 1
+            if first_apex == near:
+                first_apex = apex
+                if n_open == 0:
+                    break
+                spans[edge, 0] = used
+                used = append(windings, first, first_sign, used)
+                used = spans[edge, 1] = append(windings, second, second_sign, used)
                 continue
-            # Around the triangle. An edge's winding runs from its smaller end to its larger.
-            _add(windings, first, 1 if near < apex else PRIME - 1)
-            _add(windings, second, 1 if apex < far else PRIME - 1)
-            _add(windings, edge, 1 if far < near else PRIME - 1)
-            stop = _write_sum(windings, used)
-            if stop > used and triangles == 1:
-                _scale(terms, used, stop, 1 if near < far else PRIME - 1)
-                spans[edge, 0], spans[edge, 1] = used, stop
-            elif stop > used:
-                hole = terms[used] >> 4
-                _scale(terms, used + 1, stop, PRIME - _inverse(terms[used] & 15))
-                spans[hole, 0], spans[hole, 1], is_open[hole] = used + 1, stop, False
-                n_open -= 1
-                points[count] = level << 32 | order[hole] >> 32
-                count += order[hole] >> 32 < level
-            used = stop
-        if closes_cycle and triangles == 0:
-            if used >= len(terms):
+            if is_empty(windings, first) & is_empty(windings, second) & is_empty(windings, edge):
+                continue
+            if _look_up(added, mask, apex, first_apex, edge)[0] != edge:
+                continue  # the other three faces of a tetrahedron are there, so it adds nothing
+            for side in (first, second, edge):
+                used = refresh(windings, side, used, limit)
+            if used == OUT_OF_ROOM:
                 return OUT_OF_ROOM
-            terms[used] = edge << 4 | 1
+            stop = add(windings, first, first_sign, used)
+            stop = add(windings, second, second_sign, stop)
+            stop = collect(windings, used, add(windings, edge, PRIME - 1, stop))
+            if stop > used:
+                birth = order[fill_youngest(windings, used, stop)] >> 32
+                points[count] = level << 32 | birth
+                count += birth < level
+                n_open, used = n_open - 1, stop
+        if closes_cycle and first_apex == near:
+            windings.terms[used] = edge << 4 | 1
             spans[edge, 0], spans[edge, 1], is_open[edge] = used, used + 1, True
-            used += 1
-            n_open += 1
+            n_open, used = n_open + 1, used + 1
         _link(added, mask, near, far, edge)
 
     for hole in range(len(order)):
@@ -138,119 +133,45 @@ def holes(
     return count
 
 
-@inner_kernel
+@inlined_kernel
 def _clear(
     degrees: np.ndarray, n_edges: int, parents: np.ndarray, added: Complex, windings: Windings
-) -> int:
-    """Ready the buffers for a new graph, and return the mask of its hash table."""
-    start, mask = 0, table_size(2 * n_edges) - 1
+) -> None:
+    start = 0
     for node in range(len(degrees)):
         parents[node] = node
         added.starts[node] = added.stops[node] = start
         start += degrees[node]
-    for place in range(mask + 1):
-        added.pairs[place] = 0
     for edge in range(n_edges):
         windings.spans[edge, 0] = windings.spans[edge, 1] = windings.sums[edge] = 0
         windings.is_open[edge] = False
-    windings.heap[0] = 0
-    return mask
 
 
-@inner_kernel
+@inlined_kernel
 def _pair(first: int, second: int) -> int:
     return (min(first, second) & LOW) << 32 | max(first, second) & LOW
 
 
-@inner_kernel
-def _place(pairs: np.ndarray, mask: int, first: int, second: int) -> int:
-    """Where the hash table holds this pair of ends, or is free for it."""
+@inlined_kernel
+def _look_up(added: Complex, mask: int, first: int, second: int, n_edges: int) -> tuple[int, int]:
+    """The edge between two nodes, or else `n_edges`; and its place in the table."""
     pair = _pair(first, second)
-    place = (pair * MIXER >> 32) & mask
-    while pairs[place] != 0 and pairs[place] != pair:
-        place = (place + 1) & mask
-    return place
+    high = pair & LOW
+    place = np.uint64(
+        pair * MIXER >> 32 & mask if mask else (high * (high - 1) >> 1) + (pair >> 32)
+    )
+    while True:
+        edge = min(added.table[place], n_edges)
+        edge = edge if added.places[edge] == place else n_edges
+        if mask == 0 or edge == n_edges or added.pairs[edge] == pair:
+            return edge, place  # type: ignore[return-value]
+        place = np.uint64(np.int64(place) + 1 & mask)
 
 
-@inner_kernel
+@inlined_kernel
 def _link(added: Complex, mask: int, first: int, second: int, edge: int) -> None:
     for node, other in ((first, second), (second, first)):
         added.neighbours[added.stops[node]], added.via[added.stops[node]] = other, edge
         added.stops[node] += 1
-    place = _place(added.pairs, mask, first, second)
-    added.pairs[place], added.pair_edges[place] = _pair(first, second), edge
-
-
-@inner_kernel
-def _is_empty(spans: np.ndarray, edge: int) -> bool:
-    return spans[edge, 0] == spans[edge, 1]
-
-
-@inner_kernel
-def _add(windings: Windings, edge: int, factor: int) -> None:
-    """Add a multiple of an edge's winding to the sum, and forget a winding that has vanished."""
-    spans, vanished = windings.spans, True
-    for at in range(spans[edge, 0], spans[edge, 1]):
-        hole, coefficient = windings.terms[at] >> 4, windings.terms[at] & 15
-        if _is_empty(spans, hole):
-            continue
-        vanished = False
-        if windings.sums[hole] == 0:
-            _push(windings.heap, hole)
-        windings.sums[hole] = (windings.sums[hole] + coefficient * factor) % PRIME + PRIME
-    if vanished:
-        spans[edge, 1] = spans[edge, 0]
-
-
-@inner_kernel
-def _write_sum(windings: Windings, stop: int) -> int:
-    """Write the sum from `stop` on, in open holes alone and youngest first; return its end."""
-    while windings.heap[0]:
-        hole = _pop(windings.heap)
-        coefficient, windings.sums[hole] = windings.sums[hole] - PRIME, 0
-        if coefficient and windings.is_open[hole]:
-            windings.terms[stop] = hole << 4 | coefficient
-            stop += 1
-        elif coefficient:
-            _add(windings, hole, coefficient)
-    return stop
-
-
-# numba's heapq works on lists, whose reference counts cost more than this whole algorithm.
-@inner_kernel
-def _push(heap: np.ndarray, value: int) -> None:
-    heap[0] += 1
-    place = heap[0]
-    while place > 1 and heap[place >> 1] < value:
-        heap[place] = heap[place >> 1]
-        place >>= 1
-    heap[place] = value
-
-
-@inner_kernel
-def _pop(heap: np.ndarray) -> int:
-    top, last = heap[1], heap[heap[0]]
-    heap[0] -= 1
-    place, child = 1, 2
-    while child <= heap[0]:
-        child += child < heap[0] and heap[child + 1] > heap[child]
-        if heap[child] < last:
-            break
-        heap[place] = heap[child]
-        place, child = child, 2 * child
-    heap[place] = last
-    return top
-
-
-@inner_kernel
-def _scale(terms: np.ndarray, start: int, stop: int, factor: int) -> None:
-    for at in range(start, stop):
-        terms[at] = terms[at] & ~15 | (terms[at] & 15) * factor % PRIME
-
-
-@inner_kernel
-def _inverse(coefficient: int) -> int:
-    inverse = 1
-    while inverse * coefficient % PRIME != 1:
-        inverse += 1
-    return inverse
+    place = _look_up(added, mask, first, second, edge)[1]
+    added.table[place], added.places[edge], added.pairs[edge] = edge, place, _pair(first, second)

@@ -11,6 +11,8 @@ from graphshape.graph import Graph
 from graphshape.parallel import map_chunks
 from graphshape.ragged import offsets_of
 
+STRIDE = 8  # most nodes own no more edges than this
+
 
 class Skeleton(NamedTuple):
     """The symmetrised graph, with each node's neighbours listed by falling degree.
@@ -141,15 +143,26 @@ def release(members: np.ndarray, size: int, places: np.ndarray) -> None:
 def inner_edges(
     skeleton: Skeleton, members: np.ndarray, size: int, places: np.ndarray, edges: Edges
 ) -> int:
-    """Fill `edges` with those between members, and return their number."""
-    count = np.uint64(0)
+    """Fill `edges` with those between members, and return their number.
+
+    Entries are written first and kept or not afterwards, as branches here would be unpredictable.
+    So `edges` needs room for all that the members own, and `STRIDE` more.
+    """
+    owners, others, entries = edges
+    listed = count = np.uint64(0)
     for at in range(np.uint64(size)):
-        node = members[at]
-        for entry in range(skeleton.starts[node], skeleton.owned_stops[node]):
-            place = places[skeleton.neighbours[entry]]
-            # Written first and kept or not afterwards: a branch here would be unpredictable.
-            edges.owners[count], edges.others[count], edges.entries[count] = at, place - 1, entry
-            count += np.uint64(place != 0)
+        start, stop = skeleton.starts[members[at]], skeleton.owned_stops[members[at]]
+        place, entry, listed = listed, np.uint64(start), listed + np.uint64(stop - start)
+        while True:
+            for step in range(np.uint64(STRIDE)):
+                owners[place + step], entries[place + step] = at, entry + step
+            place, entry = place + np.uint64(STRIDE), entry + np.uint64(STRIDE)
+            if place >= listed:
+                break
+    for row in range(listed):
+        other = places[skeleton.neighbours[entries[row]]]
+        owners[count], others[count], entries[count] = owners[row], other - 1, entries[row]
+        count += np.uint64(other != 0)
     return int(np.int64(count))
 
 

@@ -7,21 +7,16 @@ import numpy as np
 from graphshape.compiled import inner_kernel, kernel, with_room
 from graphshape.topology.components import LOW, components
 from graphshape.topology.filtrations import BY_EDGE, BY_NODE, Filtration
-from graphshape.topology.holes import (
-    OUT_OF_ROOM,
-    Complex,
-    Windings,
-    drop_leaves,
-    hole_buffers,
-    holes,
-)
+from graphshape.topology.holes import Complex, complex_buffers, drop_leaves, holes
 from graphshape.topology.neighbourhoods import (
+    STRIDE,
     Edges,
     Skeleton,
     gather,
     inner_edges,
     release,
 )
+from graphshape.topology.windings import OUT_OF_ROOM, Windings, winding_buffers
 
 
 class Buffers(NamedTuple):
@@ -109,17 +104,24 @@ def _write_points(
 
     They come in order of death, so sorting births by insertion has little to do.
     """
-    distinct = 0
+    runs = np.uint64(0)  # equal points mostly come together, and merge here without a branch
+    run, last = 0, points[0]
     for at in range(count):
-        point, place = points[at], distinct
+        is_new = points[at] != last
+        runs += np.uint64(is_new)
+        run, last = (not is_new) * run + 1, points[at]
+        points[runs], repeats[runs] = last, run
+    distinct = 0
+    for at in range(np.int64(runs) + (count > 0)):
+        point, run, place = points[at], repeats[at], distinct
         while place > 0 and points[place - 1] > point:
             place -= 1
         if place > 0 and points[place - 1] == point:
-            repeats[place - 1] += 1
+            repeats[place - 1] += run
             continue
         for later in range(distinct, place, -1):
             points[later], repeats[later] = points[later - 1], repeats[later - 1]
-        points[place], repeats[place] = point, 1
+        points[place], repeats[place] = point, run
         distinct += 1
     for at in range(distinct):
         death = points[at] >> 32
@@ -142,7 +144,11 @@ def diagram_rows(
     """How many rows each centre's diagram has, and all the rows, as `Diagrams` stores them."""
     most_edges = min(len(skeleton.neighbours), max_size * max_size) // 2 + 1
     by_node = np.empty((4, max_size), dtype=np.uint32)
-    ends, by_edge = np.empty((3, most_edges), np.uint32), np.empty((3, most_edges), np.int64)
+    # A node that owns k edges has k neighbours of degree k or more, which bounds k.
+    n_entries = len(skeleton.neighbours)
+    most_owned = min(n_entries // 2, max_size * int(n_entries**0.5 + 1))
+    ends = np.empty((3, most_owned + STRIDE), np.uint32)
+    by_edge = np.empty((3, most_edges), np.int64)
     buffers = Buffers(
         np.zeros(len(skeleton.owned_stops), dtype=np.uint32),
         by_node[0],
@@ -156,9 +162,10 @@ def diagram_rows(
         np.empty(257, dtype=np.uint32),
     )
     lengths = np.empty(len(centres), dtype=np.int64)
-    rows, done, used, n_terms = np.empty(48 * len(centres)), 0, 0, 4096
+    rows, done, used, n_terms = np.empty(48 * len(centres)), 0, 0, 2**18
+    added = complex_buffers(max_size * dimension, most_edges * dimension)
     while True:
-        for_holes = hole_buffers(max_size * dimension, most_edges * dimension, n_terms * dimension)
+        for_holes = added, winding_buffers(most_edges * dimension, n_terms * dimension)
         task = skeleton, hops, max_size, filtration, dimension
         done, used, count = _fill_rows(task, centres, buffers, for_holes, lengths, rows, done, used)
         if done == len(centres):
