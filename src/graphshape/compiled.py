@@ -5,8 +5,29 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
+
+from graphshape.progress import note
 
 OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Notice(event.Listener):
+    """Says once why the first run is slow. Loading cached code raises no such event."""
+
+    has_spoken = False
+
+    def on_start(self, happening: event.Event) -> None:
+        is_ours = happening.data["dispatcher"].py_func.__module__.startswith("graphshape.")
+        if is_ours and not self.has_spoken:
+            self.has_spoken = True
+            note("Compiling for this processor. That is needed once, and takes some seconds.")
+
+    def on_end(self, happening: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:

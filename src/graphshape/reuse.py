@@ -42,9 +42,9 @@ else:
 
 @contextmanager
 def reusing(store: dict[Hashable, Any] | None = None) -> Iterator[None]:
-    """Within this block, `reused` remembers its latest results."""
-    outer = _kept.get()
-    token = _kept.set(outer if outer is not None else {} if store is None else store)
+    """Within this block, `reused` remembers its latest results: in `store`, or as it did."""
+    store = _kept.get() if store is None else store
+    token = _kept.set({} if store is None else store)
     try:
         yield
     finally:

@@ -10,12 +10,14 @@ from scipy import sparse
 from graphshape.errors import InputError, listed
 from graphshape.graph.graph import Features
 from graphshape.graph.tables import as_floats, as_table, is_category
+from graphshape.parallel import map_chunks
 
 MOST_CATEGORIES = 64
 HEAVY_TAIL = 8  # the ratio of large to typical values from which a column is taken in logarithms
 CLIP = 8
 FEWEST_WORDS = 100  # a table this wide, and this empty, is treated as counts of words
 MOST_FILLED = 0.4
+ROWS_AT_ONCE = 2**15
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,21 @@ class TableEncoder:
             _require_width(features, self.n_columns)
         table = as_table(features)
         _require_columns(table, [*self.scales, *self.with_gaps, *self.categories])
-        columns = [scale(as_floats(table[name])) for name, scale in self.scales.items()]
-        columns += [table[name].isna().to_numpy() for name in self.with_gaps]
+        numbers = [as_floats(table[name]) for name in self.scales]
+        flags = [table[name].isna().to_numpy() for name in self.with_gaps]
         for name, known in self.categories.items():
             codes = pd.Index(known).get_indexer(table[name].astype(str))
-            columns += [codes == code for code in range(len(known))]
-        return np.array(columns, dtype=np.float32).reshape(-1, len(table)).T.copy()
+            flags += [codes == code for code in range(len(known))]
+        encoded = np.empty((len(table), self.width), dtype=np.float32)
+
+        def fill(block: int, _: int) -> None:
+            rows = slice(block * ROWS_AT_ONCE, (block + 1) * ROWS_AT_ONCE)
+            pairs = zip(self.scales.values(), numbers, strict=True)
+            columns = [scale(own[rows]) for scale, own in pairs] + [own[rows] for own in flags]
+            encoded[rows] = np.array(columns, dtype=np.float32).reshape(encoded[rows].T.shape).T
+
+        map_chunks(fill, -(-len(table) // ROWS_AT_ONCE), None, largest=1)
+        return encoded
 
 
 @dataclass(frozen=True)

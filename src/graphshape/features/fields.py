@@ -12,6 +12,7 @@ from graphshape.structure.fields import PADDING
 
 # Eigenmaps all but name a graph; at full weight a network learns its examples by heart.
 SPECTRAL_WEIGHT = 0.2
+FIELDS_AT_ONCE = 2048  # these stay in the processor's cache while their channels are filled
 
 
 @dataclass(frozen=True)
@@ -48,20 +49,27 @@ class FieldEncoder:
 
     def __call__(self, aligned: Alignment) -> np.ndarray:
         """(fields, field, channels); the last channel is 1 for a member, and padding is all 0."""
-        used, members = np.unique(np.maximum(aligned.members, 0), return_inverse=True)
+        is_used = np.zeros(len(aligned.node_channels) + 1, dtype=bool)
+        is_used[aligned.members] = True  # padding takes the last place
+        used, places = np.flatnonzero(is_used[:-1]), np.cumsum(is_used) - 1
         tables = aligned.node_channels.iloc[used], aligned.attributes.iloc[used]
-        by_node = np.hstack([self.nodes(tables[0]), self.attributes(tables[1])])
-        encoded = np.ones((*members.shape, len(self.continuous)), dtype=np.float32)
-        for slot in range(members.shape[1]):
-            encoded[:, slot, : by_node.shape[1]] = by_node[members[:, slot]]
-        by_member = aligned.member_channels
-        for channel, (name, values) in enumerate(by_member.items(), by_node.shape[1]):
-            if name.startswith("amount"):
-                values = self.amounts(values) * by_member[name.replace("amount", "link")]
-            elif not name.startswith("link"):  # a fitted scale could magnify rounding errors
-                values = np.arcsinh(values) * (
-                    SPECTRAL_WEIGHT if name.startswith("spectral") else 1
-                )
-            encoded[..., channel] = values
-        encoded[aligned.members == PADDING] = 0
+        by_node = np.zeros((len(used) + 1, len(self.continuous)), dtype=np.float32)
+        first = self.nodes.width + self.attributes.width
+        by_node[:-1, :first] = np.hstack([self.nodes(tables[0]), self.attributes(tables[1])])
+        by_node[:-1, -1] = 1
+        encoded = by_node.take(places[aligned.members], axis=0)
+        for start in range(0, len(encoded), FIELDS_AT_ONCE):
+            block = encoded[span := slice(start, start + FIELDS_AT_ONCE)]
+            by_member = {name: values[span] for name, values in aligned.member_channels.items()}
+            for channel, name in enumerate(by_member, first):
+                block[..., channel] = self._member_channel(name, by_member) * block[..., -1]
         return encoded
+
+    def _member_channel(self, name: str, by_member: dict[str, np.ndarray]) -> np.ndarray:
+        values = by_member[name]
+        if name.startswith("amount"):
+            return self.amounts(values) * by_member[name.replace("amount", "link")]
+        if name.startswith("link"):
+            return values
+        # A fitted scale could magnify rounding errors.
+        return np.arcsinh(values) * (SPECTRAL_WEIGHT if name.startswith("spectral") else 1)

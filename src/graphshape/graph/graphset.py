@@ -27,6 +27,8 @@ from graphshape.graph.transfers import Transfers
 from graphshape.progress import note
 from graphshape.ragged import entries_of, offsets_of
 
+MOST_NODES_AT_ONCE, NODES_PER_BLOCK = 500_000, 100_000
+
 
 class GraphSet:
     """A sequence of graphs with ids and optional labels.
@@ -224,6 +226,13 @@ class GraphSet:
             return self.from_union(union, offsets, self.node_ids[nodes], None)
         labels = None if self.labels is None else self.labels[self.labels.index.isin(ids)]
         return self.from_union(union, offsets, self.node_ids[nodes], ids, labels)
+
+    def blocks(self, rows: np.ndarray) -> list[np.ndarray]:
+        """The positions of some graphs in runs that fit in memory; in one run, if all do."""
+        totals = np.cumsum(self.sizes[rows])
+        if not len(rows) or totals[-1] <= MOST_NODES_AT_ONCE:
+            return [rows]
+        return np.split(rows, np.flatnonzero(np.diff(totals // NODES_PER_BLOCK)) + 1)
 
     def span(self, start: int, stop: int) -> Self:
         """These graphs' transfers alone, without ids, attributes or labels, and so quickly."""

@@ -33,6 +33,11 @@ class Targets:
     codes: np.ndarray
     folds: list[Fold]
 
+    def only(self, rows: np.ndarray) -> "Targets":
+        """With positions among these ascending rows, which include all labelled ones."""
+        folds = [Fold(*map(rows.searchsorted, vars(fold).values())) for fold in self.folds]
+        return Targets(self.classes, self.codes[rows], folds)
+
 
 def plan_targets(
     labels: pd.Series,

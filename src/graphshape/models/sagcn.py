@@ -1,5 +1,6 @@
 """The SA-GCN estimator."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from graphshape.features.fields import FieldEncoder
 from graphshape.features.nodes import edge_feature_means, edge_feature_names, fit_edge_encoder
 from graphshape.graph import GraphSet
 from graphshape.models.base import GraphEstimator
+from graphshape.models.blocks import in_blocks
 from graphshape.models.folds import combine, plan_targets
 from graphshape.models.sa_training import Fields, train_fold
 from graphshape.nn.calibration import probabilities
@@ -104,27 +106,35 @@ class SAGCN(GraphEstimator):
         targets = plan_targets(labels, checked, len(graphs), self.folds, random)
         self.classes_, self.edge_encoder_ = targets.classes, fit_edge_encoder(graphs.union)
 
-        aligned = reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
-        self.encoder_ = FieldEncoder.fit(aligned, np.flatnonzero(targets.codes >= 0))
+        # Only a large set is cut down to its labelled graphs: a whole one's alignment is shared.
+        everyone, labelled = np.arange(len(graphs)), np.flatnonzero(targets.codes >= 0)
+        rows = everyone if len(graphs.blocks(everyone)) == 1 else labelled
+        aligned = self._aligned(graphs if len(rows) == len(graphs) else graphs[rows])
+        own = targets.only(rows)
+        self.encoder_ = FieldEncoder.fit(aligned, np.flatnonzero(own.codes >= 0))
         fields = Fields(self.encoder_, aligned, device)
         del aligned
-        jobs = [(fold, random.randint(2**31)) for fold in targets.folds]
+        jobs = [(fold, random.randint(2**31)) for fold in own.folds]
         step(f"Training {len(jobs)} network{'s' * (len(jobs) > 1)}")
-        shared = clone(self), fields, targets
+        shared = clone(self), fields, own
         members = map_jobs(train_fold, jobs, self.n_jobs, fields.per_batch(self.batch_size), shared)
         self.networks_, self.score_factors_, epochs = map(list, zip(*members, strict=True))
         self.choices_ = [{"epochs": count} for count in epochs]
-        each, self.fingerprint_ = self._probabilities(fields), graphs.fingerprint
-        self.probabilities_, self.out_of_fold_ = np.mean(each, axis=0), combine(targets.folds, each)
+        each = self._scored(fields) if len(rows) == len(graphs) else self._probabilities(graphs)
+        self.fingerprint_, self.probabilities_ = graphs.fingerprint, np.mean(each, axis=0)
+        self.out_of_fold_ = combine(targets.folds, list(each))
 
     def infer(self, graphs: GraphSet, known: np.ndarray) -> np.ndarray:
         if self.remembers(graphs):
             return self.probabilities_.copy()
-        return np.mean(self._probabilities(self.fields_of(graphs)[0]), axis=0)
+        return np.mean(self._probabilities(graphs), axis=0)
 
     def fields_of(self, graphs: GraphSet) -> tuple[Fields, Alignment]:
-        aligned = reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
+        aligned = self._aligned(graphs)
         return Fields(self.encoder_, aligned, device_named(self.device)), aligned
+
+    def _aligned(self, graphs: GraphSet) -> Alignment:
+        return reused(lambda: self._alignment_key(graphs), lambda: self._align(graphs))
 
     def _alignment_key(self, graphs: GraphSet) -> tuple[Any, ...]:
         settings = self.width, self.field, tuple(self.channels), self.dimensions, self.signed
@@ -150,14 +160,22 @@ class SAGCN(GraphEstimator):
             n_jobs=self.n_jobs,
         )
 
-    def _probabilities(self, fields: Fields) -> list[np.ndarray]:
+    def _probabilities(self, graphs: GraphSet) -> np.ndarray:
+        """(networks, graphs, classes)"""
         step("Predicting")
-        device, graphs, each = fields.values.device, np.arange(len(fields.offsets) - 1), []
+        everyone = np.arange(len(graphs))
+        return np.hstack(
+            in_blocks(SAGCN._for_block, (self, graphs), graphs.blocks(everyone), self.n_jobs)
+        )
+
+    def _for_block(self, graphs: GraphSet, rows: np.ndarray) -> np.ndarray:
+        return self._scored(self.fields_of(graphs if len(rows) == len(graphs) else graphs[rows])[0])
+
+    def _scored(self, fields: Fields) -> np.ndarray:
+        device, graphs = fields.values.device, np.arange(len(fields.offsets) - 1)
         with torch_settings(device, self.n_jobs, len(fields.values)):
-            for network, factor in zip(self.networks_, self.score_factors_, strict=True):
-                each.append(probabilities(fields.scores(network.to(device), graphs), factor))
-                network.cpu()
-        return each
+            scores = [fields.scores(deepcopy(own).to(device), graphs) for own in self.networks_]
+        return np.array(list(map(probabilities, scores, self.score_factors_)))
 
     def _check(self) -> None:
         for name in ("hidden", "epochs", "patience", "batch_size"):

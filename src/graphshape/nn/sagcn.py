@@ -49,7 +49,9 @@ class FieldNetwork(nn.Module):
     def forward(self, batch: FieldBatch) -> Tensor:
         h = self.convolutions(batch.values.flatten(1))
         total = torch.segment_reduce(h, "sum", lengths=batch.counts, unsafe=True)
-        largest = h.gather(0, _places_of_maxima(h.detach(), batch))
+        largest = torch.segment_reduce(h.detach(), "max", lengths=batch.counts, unsafe=True)
+        if h.requires_grad:
+            largest = h.gather(0, _places_of(largest, h.detach(), batch))
         pooled = torch.cat(
             [total / batch.counts[:, None], largest, h[batch.firsts], total.log1p()], 1
         )
@@ -57,12 +59,11 @@ class FieldNetwork(nn.Module):
         return self.output(dropout(self.head(dropout(pooled, rate)).relu(), rate))
 
 
-def _places_of_maxima(h: Tensor, batch: FieldBatch) -> Tensor:
+def _places_of(largest: Tensor, h: Tensor, batch: FieldBatch) -> Tensor:
     """(graphs, k) the last row of each graph at which a column is greatest.
 
     `segment_reduce` finds maxima fast, but its own gradient is wrong where they tie.
     """
-    largest = torch.segment_reduce(h, "max", lengths=batch.counts, unsafe=True)
     is_largest = h == largest.repeat_interleave(batch.counts, 0, output_size=len(h))
     rows = is_largest * torch.arange(len(h), dtype=h.dtype, device=h.device)[:, None]
     return torch.segment_reduce(rows, "max", lengths=batch.counts, unsafe=True).long()

@@ -69,11 +69,12 @@ def cycle_counts(graph: Graph) -> pd.DataFrame:
         depths += steps <= STEPS_PER_NODE
     parts = out.indptr, out.indices, back.indptr, back.indices, depths
     chunks = map_chunks(lambda *span: _cycles(*parts, *span), graph.n_nodes, None, 16384)
-    counts = np.concatenate(chunks) / (1 if graph.directed else 2)
+    counts = np.concatenate(chunks)
+    counts /= 1 if graph.directed else 2
     columns = {f"{k}_cycles": np.where(depths >= k - 1, counts[:, k], np.nan) for k in (3, 4, 5)}
     columns["longer_cycles"] = np.where(depths >= 5, counts[:, 6:].sum(axis=1), np.nan)
     columns["shortest_cycle"] = np.where(counts.any(axis=1), (counts > 0).argmax(axis=1), np.nan)
-    return pd.DataFrame(columns, index=graph.ids)
+    return pd.DataFrame(columns, index=graph.ids, dtype=np.float64)
 
 
 @kernel
@@ -86,7 +87,7 @@ def _cycles(
     start: int,
     stop: int,
 ) -> np.ndarray:
-    counts = np.zeros((stop - start, LONGEST_CYCLE + 1))
+    counts = np.zeros((stop - start, LONGEST_CYCLE + 1), np.float32)
     closes, on_path = np.zeros(len(depths), np.bool_), np.zeros(len(depths), np.bool_)
     path, next_entry = np.empty(LONGEST_CYCLE, np.int64), np.empty(LONGEST_CYCLE, np.int64)
     for origin in range(start, stop):

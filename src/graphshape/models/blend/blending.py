@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from graphshape.models.blend.members import UNKNOWN, Candidate, Lesson, Member, Shares
+from graphshape.graph import GraphSet
+from graphshape.models.blend.members import UNKNOWN, Candidate, Lesson, Member, Network, Shares
 from graphshape.models.blend.weights import Weights, losses, opinion
+from graphshape.models.blocks import in_blocks
 from graphshape.models.folds import Fold, Targets
 from graphshape.parallel import map_jobs
 from graphshape.progress import step, within
@@ -27,6 +29,11 @@ class Part:
     factors: np.ndarray
 
     def opinion(self, scene: Any, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+        is_dear = isinstance(scene.data, GraphSet) and isinstance(self.members[0], Network)
+        blocks = scene.data.blocks(rows) if is_dear else [rows]
+        return np.concatenate(in_blocks(Part._opinion, (self, scene, known), blocks, scene.n_jobs))
+
+    def _opinion(self, scene: Any, known: np.ndarray, rows: np.ndarray) -> np.ndarray:
         each = [member.probabilities(scene, rows, known) for member in self.members]
         return opinion(np.mean(each, axis=0))
 

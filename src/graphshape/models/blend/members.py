@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from graphshape.graph import GraphSet
+from graphshape.graph.graphset import MOST_NODES_AT_ONCE
+from graphshape.reuse import reusing
 
 UNKNOWN = -1
 MOST_LABELS_FOR_NETWORKS = 20_000
@@ -102,9 +104,14 @@ class Network:
     @classmethod
     def fit(cls, estimator: Any, scene: Any, lesson: Lesson) -> Self:
         lesson = lesson.at_most(MOST_LABELS_FOR_NETWORKS)
-        parts = (pd.Series(codes)[codes != UNKNOWN] for codes in (lesson.known, lesson.checked))
+        data, codes = scene.data, np.array([lesson.known, lesson.checked])
+        if isinstance(data, GraphSet) and data.n_nodes > MOST_NODES_AT_ONCE:
+            is_shown = (codes != UNKNOWN).any(axis=0)  # the others' turn comes if this member stays
+            data, codes = data[is_shown], codes[:, is_shown]
+        parts = (pd.Series(own)[own != UNKNOWN] for own in codes)
         estimator.set_params(random_state=lesson.seed, n_jobs=scene.n_jobs, device=scene.device)
-        estimator.learn(scene.data, *parts)
+        with reusing(None if data is scene.data else {}):
+            estimator.learn(data, *parts)
         return cls(estimator, estimator.classes_, lesson.n_classes)
 
     def on(self, scene: Any) -> Any:
