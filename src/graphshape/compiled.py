@@ -9,6 +9,7 @@ from numba.core import event
 
 from graphshape.progress import note
 
+ZERO = np.int64(0)  # a counter that starts at a plain 0 has each callee compiled twice
 OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 

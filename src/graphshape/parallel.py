@@ -89,11 +89,16 @@ def map_jobs(
         finished(number, result := work(*send, jobs[number]))
         return result
 
-    threads = thread_count(n_jobs)
-    lanes = min(threads, len(jobs), NODES_AT_ONCE // max(n_nodes, 1))
-    if lanes <= 1:
+    if (lanes := jobs_at_once(len(jobs), n_jobs, n_nodes)) <= 1:
         return list(map(run, range(len(jobs))))
-    return _on_threads(run, len(jobs), 1, lanes, threads // lanes)
+    return _on_threads(run, len(jobs), 1, lanes, thread_count(n_jobs) // lanes)
+
+
+def jobs_at_once(count: int, n_jobs: int | None, n_nodes: int) -> int:
+    """How many of these jobs `map_jobs` would start together."""
+    if connected.get():
+        return count
+    return min(count, thread_count(n_jobs), max(1, NODES_AT_ONCE // max(n_nodes, 1)))
 
 
 def _alone(work: Callable[..., Result], *arguments: Any) -> Result:

@@ -16,7 +16,7 @@ from graphshape.graph.ids import Labels, as_index, locate_labels, position_of
 from graphshape.graph.interchange import as_graph, library_of
 from graphshape.graph.tables import as_table
 from graphshape.io.table import FilePath
-from graphshape.models.blend.blending import Blend, Part
+from graphshape.models.blend.blend import Blend, Part
 from graphshape.models.blend.graph_scene import GraphScene
 from graphshape.models.blend.members import UNKNOWN, Network
 from graphshape.models.blend.node_scene import NodeScene

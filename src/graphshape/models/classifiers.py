@@ -14,7 +14,8 @@ from graphshape.features.node_profile import NodeProfile
 from graphshape.graph import Graph, GraphSet
 from graphshape.models.base import Estimator, GraphEstimator, NodeEstimator
 from graphshape.models.blend.assignment import label_columns
-from graphshape.models.blend.blending import Blend, fit_blend, taught_rows
+from graphshape.models.blend.blend import Blend
+from graphshape.models.blend.blending import fit_blend
 from graphshape.models.blend.candidates import graph_candidates, node_candidates
 from graphshape.models.blend.graph_scene import GraphScene
 from graphshape.models.blend.members import UNKNOWN, Candidate, Network
@@ -35,7 +36,7 @@ class _Blended(Estimator):
         checked = checked if checked is not None and len(checked) else None
         targets = plan_targets(labels, checked, n_rows, self.folds, random)
         self.classes_, known = targets.classes, np.full(n_rows, UNKNOWN)
-        known[taught_rows(targets)] = targets.codes[taught_rows(targets)]
+        known[targets.taught] = targets.codes[targets.taught]
         self.blend_, self.judged_, self.members_ = fit_blend(scene, candidates, targets, random)
         self.profile_, self.fingerprint_ = scene.profile, scene.data.fingerprint
         self.opinions_ = self.blend_.opinions(scene, np.arange(n_rows), known)

@@ -24,6 +24,11 @@ class Fold:
     validation: np.ndarray
     held_out: np.ndarray
 
+    @property
+    def judges(self) -> np.ndarray:
+        """The rows by which a blend weighs its members."""
+        return self.held_out if len(self.held_out) else self.validation
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -33,9 +38,15 @@ class Targets:
     codes: np.ndarray
     folds: list[Fold]
 
+    @property
+    def taught(self) -> np.ndarray:
+        """The labelled rows, without those that the user gave only to validate."""
+        first = self.folds[0]
+        return np.flatnonzero(self.codes >= 0) if len(first.held_out) else first.train
+
     def only(self, rows: np.ndarray) -> "Targets":
         """With positions among these ascending rows, which include all labelled ones."""
-        folds = [Fold(*map(rows.searchsorted, vars(fold).values())) for fold in self.folds]
+        folds = [Fold(*(rows.searchsorted(own) for own in vars(f).values())) for f in self.folds]
         return Targets(self.classes, self.codes[rows], folds)
 
 

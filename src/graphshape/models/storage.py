@@ -14,7 +14,7 @@ from graphshape.features import encoding, graph_profile, node_profile, nodes, re
 from graphshape.features.fields import FieldEncoder
 from graphshape.features.shape import ShapeColumns
 from graphshape.models import classifiers, reference, sagcn, schema, tri_inputs, trignn
-from graphshape.models.blend import assignment, blending, members, propagation, selftraining, trees
+from graphshape.models.blend import assignment, blend, members, propagation, selftraining, trees
 from graphshape.models.blend.spreading import Spreading
 from graphshape.nn import FieldNetwork, TRINetwork
 from graphshape.topology.attributes import AttributeMetric
@@ -43,8 +43,8 @@ TYPES: dict[str, Any] = {
     "tri member": trignn.Member,
     "tri choice": tri_inputs.Choice,
     "tri spreading": tri_inputs.Spreading,
-    "blend": blending.Blend,
-    "part": blending.Part,
+    "blend": blend.Blend,
+    "part": blend.Part,
     "class shares": members.Shares,
     "network member": members.Network,
     "trees": trees.Trees,

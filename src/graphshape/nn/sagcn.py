@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from graphshape.nn.dropout import dropout, generator
+from graphshape.nn.pooling import sums_and_maxima
 
 
 class FieldBatch(NamedTuple):
@@ -48,25 +49,12 @@ class FieldNetwork(nn.Module):
 
     def forward(self, batch: FieldBatch) -> Tensor:
         h = self.convolutions(batch.values.flatten(1))
-        total = torch.segment_reduce(h, "sum", lengths=batch.counts, unsafe=True)
-        largest = torch.segment_reduce(h.detach(), "max", lengths=batch.counts, unsafe=True)
-        if h.requires_grad:
-            largest = h.gather(0, _places_of(largest, h.detach(), batch))
+        total, largest = sums_and_maxima(h, batch.counts)
         pooled = torch.cat(
             [total / batch.counts[:, None], largest, h[batch.firsts], total.log1p()], 1
         )
         rate = self.dropout if self.training else 0.0
         return self.output(dropout(self.head(dropout(pooled, rate)).relu(), rate))
-
-
-def _places_of(largest: Tensor, h: Tensor, batch: FieldBatch) -> Tensor:
-    """(graphs, k) the last row of each graph at which a column is greatest.
-
-    `segment_reduce` finds maxima fast, but its own gradient is wrong where they tie.
-    """
-    is_largest = h == largest.repeat_interleave(batch.counts, 0, output_size=len(h))
-    rows = is_largest * torch.arange(len(h), dtype=h.dtype, device=h.device)[:, None]
-    return torch.segment_reduce(rows, "max", lengths=batch.counts, unsafe=True).long()
 
 
 def adversarial_loss(

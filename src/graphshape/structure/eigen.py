@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import fused_kernel, inner_kernel, kernel
+from graphshape.compiled import fused_kernel, inlined_kernel, kernel
 from graphshape.topology.hashing import mix
 
 LANES = 8  # vectors are filtered this many at a time
@@ -30,7 +30,7 @@ class Operator(NamedTuple):
     trivial: np.ndarray
 
 
-@inner_kernel
+@inlined_kernel
 def eigenspace(values: np.ndarray, index: int) -> tuple[int, int]:
     """The span of ascending `values` that counts as one eigenvalue with `values[index]`."""
     low, high = index, index + 1
@@ -41,7 +41,7 @@ def eigenspace(values: np.ndarray, index: int) -> tuple[int, int]:
     return low, high
 
 
-@inner_kernel
+@inlined_kernel
 def _gap_at(value: float) -> float:
     return max(SMALLEST_GAP, RELATIVE_GAP * value)
 
@@ -92,7 +92,7 @@ def solve_sparse(
         products += degree
 
 
-@inner_kernel
+@inlined_kernel
 def _has_converged(
     values: np.ndarray, residuals: np.ndarray, wanted: int, every_vector: bool
 ) -> bool:
@@ -147,7 +147,7 @@ def _best_in_span(
     return values, block, np.sqrt(residuals)
 
 
-@inner_kernel
+@inlined_kernel
 def _filter(
     operator: Operator,
     block: np.ndarray,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel
+from graphshape.compiled import inlined_kernel, inner_kernel
 from graphshape.structure.ranking import NO_LINK, Links, Ranking
 from graphshape.topology.neighbourhoods import Skeleton
 
@@ -57,7 +57,7 @@ def fill_fields(
                 count = _keep_field(kept, count, field)
 
 
-@inner_kernel
+@inlined_kernel
 def _grow(
     centre: int,
     graph: int,
@@ -94,7 +94,7 @@ def _grow(
         visited = frontier_end
 
 
-@inner_kernel
+@inlined_kernel
 def _holds(field: np.ndarray, count: int, node: int) -> bool:
     found = False
     for at in range(count):
@@ -102,7 +102,7 @@ def _holds(field: np.ndarray, count: int, node: int) -> bool:
     return found
 
 
-@inner_kernel
+@inlined_kernel
 def _describe(row: np.ndarray, node: int, centre: int, graph: int, embedding: Embedding) -> None:
     """Distance from the centre and from the origin in each eigenspace: neither needs a basis."""
     coordinates, dimensions = embedding.coordinates, embedding.spaces.shape[1]
@@ -120,7 +120,7 @@ def _describe(row: np.ndarray, node: int, centre: int, graph: int, embedding: Em
         )
 
 
-@inner_kernel
+@inlined_kernel
 def _compare(first: np.ndarray, second: np.ndarray) -> float:
     """Negative if the first row comes first, 0 if they are equal within the tolerance."""
     for column in range(HOPS, len(first)):
@@ -135,13 +135,13 @@ def _compare(first: np.ndarray, second: np.ndarray) -> float:
     return 0.0
 
 
-@inner_kernel
+@inlined_kernel
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for column in range(len(source)):
         target[column] = source[column]
 
 
-@inner_kernel
+@inlined_kernel
 def _keep_row(field: np.ndarray, count: int, row: np.ndarray) -> int:
     """Insert into the first `count` sorted rows, dropping the last if full; return their number."""
     place = count
@@ -152,7 +152,7 @@ def _keep_row(field: np.ndarray, count: int, row: np.ndarray) -> int:
     return min(count + 1, len(field))
 
 
-@inner_kernel
+@inlined_kernel
 def _precedes(first: np.ndarray, second: np.ndarray) -> bool:
     for at in range(len(first)):
         verdict = _compare(first[at], second[at])
@@ -161,7 +161,7 @@ def _precedes(first: np.ndarray, second: np.ndarray) -> bool:
     return False
 
 
-@inner_kernel
+@inlined_kernel
 def _keep_field(fields: np.ndarray, count: int, field: np.ndarray) -> int:
     """As `_keep_row`, for whole fields."""
     place = count

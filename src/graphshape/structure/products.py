@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import inner_kernel
+from graphshape.compiled import inlined_kernel, inner_kernel
 from graphshape.lanes import plus, prefetch, store, zeros
 from graphshape.parallel import map_chunks
 
@@ -124,7 +124,7 @@ def _fill(
             _fill_columns(task, column, 16, zeros(x, 16))
 
 
-@inner_kernel
+@inlined_kernel
 def _fill_columns(task: tuple[Any, ...], column: int, count: int, nothing: Any) -> None:
     starts, columns, values, x, factor, base, out, start, stop = task
     factor, is_large, last = np.float32(factor), x.size > CACHED_CELLS, len(columns) - 1
@@ -132,7 +132,7 @@ def _fill_columns(task: tuple[Any, ...], column: int, count: int, nothing: Any) 
         total = plus(nothing, 1.0, base, row, column) if len(base) else nothing
         for entry in range(np.uint32(starts[row]), np.uint32(starts[row + np.uint64(1)])):
             if is_large:
-                soon = columns[np.uint64(min(np.int64(entry) + LOOK_AHEAD, last))]
+                soon = columns[min(entry + LOOK_AHEAD, last)]
                 for line in range(0, count, LINE):
                     prefetch(x, soon, column + line)
             total = plus(total, factor * values[entry], x, np.uint32(columns[entry]), column)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import inlined_kernel, inner_kernel, kernel
 from graphshape.graph import Graph
 from graphshape.topology.hashing import mix
 
@@ -52,7 +52,7 @@ def _fill_amounts(
             mirrors[other] += 1
 
 
-@inner_kernel
+@inlined_kernel
 def _rounded(value: float) -> int:
     """A float's bits, without the last ones, which depend on the order of a sum."""
     return int((np.float64(value + 0.0).view(np.int64) + (1 << 23)) >> 24)
@@ -121,7 +121,7 @@ def _as_keys(digests: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return keys
 
 
-@inner_kernel
+@inlined_kernel
 def _digest_links(links: Links, first: int, colours: np.ndarray, digests: np.ndarray) -> None:
     """For each node of a graph, a digest of its neighbours' colours and the amounts each way."""
     for node in range(len(colours)):

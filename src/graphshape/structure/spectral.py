@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import inlined_kernel, kernel
 from graphshape.errors import check_count
 from graphshape.graph import Graph, GraphSet
 from graphshape.parallel import map_chunks
@@ -87,7 +87,7 @@ def _fill(
         _store(found, graph, nodes, values[:count], vectors, is_all)
 
 
-@inner_kernel
+@inlined_kernel
 def _store(
     found: Spectra,
     graph: int,

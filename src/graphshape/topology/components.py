@@ -6,13 +6,13 @@ they sort together: an edge's key is `level << 32 | row`, and a point is `death 
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel
+from graphshape.compiled import inlined_kernel
 from graphshape.topology.neighbourhoods import Edges
 
 LOW = 0xFFFFFFFF
 
 
-@inner_kernel
+@inlined_kernel
 def root(parents: np.ndarray, node: int) -> int:
     top = parents[parents[node]]  # two steps nearly always suffice, and cost no branch
     while parents[top] != top:
@@ -22,7 +22,7 @@ def root(parents: np.ndarray, node: int) -> int:
     return top
 
 
-@inner_kernel
+@inlined_kernel
 def components(
     births: np.ndarray,
     edges: Edges,

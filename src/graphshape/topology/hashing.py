@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel
+from graphshape.compiled import inlined_kernel, kernel
 
 MIXER = -0x61C8864680B583EB  # 2^64 over the golden ratio, as a signed integer
 
 
-@inner_kernel
+@inlined_kernel
 def mix(word: int) -> int:
     """Scramble 64 bits, so that a sum of results identifies a multiset."""
     word = (word + (word >> 32) + 1) * MIXER
@@ -38,7 +38,7 @@ def group_equal_rows(offsets: np.ndarray, words: np.ndarray) -> tuple[np.ndarray
     return groups, firsts[:n_groups]
 
 
-@inner_kernel
+@inlined_kernel
 def table_size(n_keys: int) -> int:
     """A power of two that keeps a hash table at most half full."""
     size = 4
@@ -47,7 +47,7 @@ def table_size(n_keys: int) -> int:
     return size
 
 
-@inner_kernel
+@inlined_kernel
 def _rows_equal(offsets: np.ndarray, words: np.ndarray, first: int, second: int) -> bool:
     length = offsets[first + 1] - offsets[first]
     if length != offsets[second + 1] - offsets[second]:

@@ -51,7 +51,7 @@ def complex_buffers(n_nodes: int, n_edges: int) -> Complex:
     return Complex(*by_node, np.empty(size, np.uint32), *by_edge)
 
 
-@inner_kernel
+@inlined_kernel
 def drop_leaves(degrees: np.ndarray, edges: Edges, keys: np.ndarray) -> int:
     """Keep the edges that may lie on a cycle, and count them. Most of a sparse graph is leaves."""
     kept = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import inner_kernel, kernel, with_room
+from graphshape.compiled import ZERO, inlined_kernel, kernel, with_room
 from graphshape.errors import check_count
 from graphshape.graph import Graph
 from graphshape.parallel import map_chunks
@@ -99,7 +99,7 @@ def _list_in_order(
     return owned_stops, neighbours, entries
 
 
-@inner_kernel
+@inlined_kernel
 def gather(
     skeleton: Skeleton,
     centre: int,
@@ -133,13 +133,13 @@ def gather(
     return int(np.int64(size))
 
 
-@inner_kernel
+@inlined_kernel
 def release(members: np.ndarray, size: int, places: np.ndarray) -> None:
     for at in range(size):
         places[members[at]] = 0
 
 
-@inner_kernel
+@inlined_kernel
 def inner_edges(
     skeleton: Skeleton, members: np.ndarray, size: int, places: np.ndarray, edges: Edges
 ) -> int:
@@ -173,7 +173,7 @@ def _list_members(
     members = np.empty(max_size, dtype=np.uint32)
     places = np.zeros(len(skeleton.owned_stops), dtype=np.uint32)
     sizes = np.empty(len(centres), dtype=np.int64)
-    listing, used = np.empty(1024, dtype=np.uint32), 0
+    listing, used = np.empty(1024, dtype=np.uint32), ZERO
     for row, centre in enumerate(centres):
         size = gather(skeleton, centre, hops, max_size, members, places)
         listing = with_room(listing, used, size)

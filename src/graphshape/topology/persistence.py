@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel, kernel, with_room
+from graphshape.compiled import ZERO, inlined_kernel, inner_kernel, kernel, with_room
 from graphshape.topology.components import LOW, components
 from graphshape.topology.filtrations import BY_EDGE, BY_NODE, Filtration
 from graphshape.topology.holes import Complex, complex_buffers, drop_leaves, holes
@@ -32,7 +32,7 @@ class Buffers(NamedTuple):
     bins: np.ndarray
 
 
-@inner_kernel
+@inlined_kernel
 def _assign_levels(
     skeleton: Skeleton,
     filtration: Filtration,
@@ -68,7 +68,7 @@ def _assign_levels(
     return top
 
 
-@inner_kernel
+@inlined_kernel
 def _sort_half(
     keys: np.ndarray, count: int, shift: int, top: int, spare: np.ndarray, bins: np.ndarray
 ) -> None:
@@ -90,7 +90,7 @@ def _sort_half(
         shift += 8
 
 
-@inner_kernel
+@inlined_kernel
 def _write_points(
     points: np.ndarray,
     count: int,
@@ -162,7 +162,7 @@ def diagram_rows(
         np.empty(257, dtype=np.uint32),
     )
     lengths = np.empty(len(centres), dtype=np.int64)
-    rows, done, used, n_terms = np.empty(48 * len(centres)), 0, 0, 2**18
+    rows, done, used, n_terms = np.empty(48 * len(centres)), ZERO, ZERO, ZERO + 2**18
     added = complex_buffers(max_size * dimension, most_edges * dimension)
     while True:
         for_holes = added, winding_buffers(most_edges * dimension, n_terms * dimension)

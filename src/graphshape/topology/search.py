@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import inner_kernel, kernel, with_room
+from graphshape.compiled import ZERO, inlined_kernel, inner_kernel, kernel, with_room
 from graphshape.errors import InputError, check_count
 from graphshape.parallel import map_chunks
 from graphshape.ragged import entries_of, offsets_of
@@ -185,7 +185,7 @@ def _index_of(diagrams: Diagrams, order: float) -> Index:
     return Index(diagrams.offsets, diagrams.points, shapes, norms[shapes], areas[shapes], slack)
 
 
-@inner_kernel
+@inlined_kernel
 def _may_be_within(index: Index, first: int, second: int, radius: float) -> bool:
     bound = 0.0
     for column in range(BINS):
@@ -227,7 +227,7 @@ def _fill_nearest(
                     break
 
 
-@inner_kernel
+@inlined_kernel
 def _insert(found: np.ndarray, lengths: np.ndarray, member: int, length: float) -> bool:
     """Put a diagram into a sorted list of the best so far, if it belongs there."""
     at = len(found)
@@ -244,7 +244,7 @@ def _insert(found: np.ndarray, lengths: np.ndarray, member: int, length: float) 
 def _close_pairs(
     index: Index, start: int, stop: int, radius: float, window: int, order: float, space: Workspace
 ) -> tuple[np.ndarray, np.ndarray]:
-    pairs, lengths, used = np.empty(256, dtype=np.int64), np.empty(256, dtype=np.float64), 0
+    pairs, lengths, used = np.empty(256, dtype=np.int64), np.empty(256, dtype=np.float64), ZERO
     for rank in range(start, stop):
         for candidate in range(rank + 1, min(rank + 1 + window, len(index.norms))):
             if index.norms[candidate] - index.norms[rank] > radius + index.slack:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel
+from graphshape.compiled import inlined_kernel, inner_kernel
 from graphshape.errors import InputError
 from graphshape.topology.diagrams import BIRTH, COUNT, DEATH, Diagrams
 
@@ -80,23 +80,23 @@ def distance(
     return total if order == 1 else unit * total ** (1 / order)
 
 
-@inner_kernel
+@inlined_kernel
 def _power(length: float, order: float) -> float:
     return length if order == 1 else length * length if order == 2 else length**order
 
 
-@inner_kernel
+@inlined_kernel
 def _to_diagonal(points: np.ndarray, row: int, order: float) -> float:
     return _power((points[row, DEATH] - points[row, BIRTH]) / 2, order)
 
 
-@inner_kernel
+@inlined_kernel
 def _between(sources: np.ndarray, i: int, sinks: np.ndarray, j: int, order: float) -> float:
     births, deaths = sources[i, BIRTH] - sinks[j, BIRTH], sources[i, DEATH] - sinks[j, DEATH]
     return _power(max(abs(births), abs(deaths)), order)
 
 
-@inner_kernel
+@inlined_kernel
 def _unit(points: np.ndarray, a: int, a_stop: int, b: int, b_stop: int) -> float:
     """A power of two near the range of values: dividing by it is exact, and averts overflow."""
     low, high = np.inf, -np.inf
@@ -107,14 +107,14 @@ def _unit(points: np.ndarray, a: int, a_stop: int, b: int, b_stop: int) -> float
     return 2.0 ** math.ceil(math.log2(high - low)) if high > low else 1.0
 
 
-@inner_kernel
+@inlined_kernel
 def _finite_stop(points: np.ndarray, start: int, stop: int) -> int:
     while stop > start and points[stop - 1, DEATH] == np.inf:
         stop -= 1
     return stop
 
 
-@inner_kernel
+@inlined_kernel
 def _essential_cost(
     points: np.ndarray, a: int, a_stop: int, b: int, b_stop: int, order: float, unit: float
 ) -> float:
@@ -163,14 +163,14 @@ def _load(
     return n, m
 
 
-@inner_kernel
+@inlined_kernel
 def _copy(points: np.ndarray, row: int, less: float, unit: float, to: np.ndarray, at: int) -> bool:
     to[at, BIRTH], to[at, DEATH] = points[row, BIRTH] / unit, points[row, DEATH] / unit
     to[at, COUNT] = points[row, COUNT] - less
     return points[row, COUNT] > less
 
 
-@inner_kernel
+@inlined_kernel
 def _cost_alone(points: np.ndarray, count: int, order: float) -> float:
     total = 0.0
     for row in range(count):
@@ -178,7 +178,7 @@ def _cost_alone(points: np.ndarray, count: int, order: float) -> float:
     return total
 
 
-@inner_kernel
+@inlined_kernel
 def _mass(points: np.ndarray, count: int) -> float:
     total = 0.0
     for row in range(count):
@@ -186,7 +186,7 @@ def _mass(points: np.ndarray, count: int) -> float:
     return total
 
 
-@inner_kernel
+@inlined_kernel
 def _on_one_line(n: int, m: int, space: Workspace) -> bool:
     """Whether all births are equal, and the points few enough to be taken one by one."""
     for points, count in ((space.sources, n), (space.sinks, m)):
@@ -198,7 +198,7 @@ def _on_one_line(n: int, m: int, space: Workspace) -> bool:
     return True
 
 
-@inner_kernel
+@inlined_kernel
 def _alignment_cost(n: int, m: int, order: float, space: Workspace) -> float:
     """On a line matches never cross, so this is an edit distance between sorted deaths."""
     sources, sinks, best = space.sources, space.sinks, space.line
@@ -222,7 +222,7 @@ def _alignment_cost(n: int, m: int, order: float, space: Workspace) -> float:
     return float(best[end])
 
 
-@inner_kernel
+@inlined_kernel
 def _transport_cost(n: int, m: int, order: float, space: Workspace) -> float:
     """Ship every source to a sink or to the diagonal, which is sink m.
 
@@ -261,7 +261,7 @@ def _transport_cost(n: int, m: int, order: float, space: Workspace) -> float:
     return total
 
 
-@inner_kernel
+@inlined_kernel
 def _cheapest_path(source: int, width: int, space: Workspace) -> int:
     """Dijkstra's search for the nearest sink with room, undoing earlier shipments on the way."""
     costs, prices, lengths, settled = space.costs, space.prices, space.lengths, space.settled
@@ -296,7 +296,7 @@ def _cheapest_path(source: int, width: int, space: Workspace) -> int:
     return sink
 
 
-@inner_kernel
+@inlined_kernel
 def _ship(source: int, sink: int, width: int, space: Workspace) -> None:
     """Send along the path as much as its narrowest step allows."""
     flows = space.flows

@@ -1,6 +1,5 @@
 """LightGBM on a table: boosted, or as a forest, which is steadier on few labels."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,7 @@ from scipy.special import softmax
 
 from graphshape.models.blend.leaves import Leaves
 from graphshape.models.blend.members import Lesson, Member, Shares
-from graphshape.parallel import map_chunks, thread_count
+from graphshape.parallel import map_chunks, stop_if_asked, thread_count
 
 MOST_ROWS = 100_000
 MOST_TREES = 1200
@@ -39,19 +38,12 @@ class Trees:
             **{"seed": lesson.seed, "deterministic": True, "force_col_wise": True, "verbose": -1},
             "num_threads": min(thread_count(scene.n_jobs), 1 + table.size // CELLS_PER_THREAD),
         }
-        trained = lightgbm.train(settings, lightgbm.Dataset(table, lesson.known[rows]), rounds)
+        examples = lightgbm.Dataset(table, lesson.known[rows])
+        trained = lightgbm.train(settings, examples, rounds, callbacks=[lambda _: stop_if_asked()])
         member = cls(source, trained.model_to_string())
-        # On a handful of rows a forest may find no split, or leave a leaf empty, which gives NaN.
-        is_broken = re.search(r"(?m)^leaf_value=.*(nan|inf)", member.text) is not None
-        if is_broken or not trained.feature_importance().any():
-            return Shares.fit(scene, lesson)
-        return member
-
-    @cached_property
-    def booster(self) -> Any:
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.text)
+        # A handful of rows may allow no split, or give some tree an empty bag, and so a NaN leaf.
+        is_sound = len(member._leaves.used) and np.isfinite(member._leaves.values).all()
+        return member if is_sound else Shares.fit(scene, lesson)
 
     @cached_property
     def _leaves(self) -> Leaves:
@@ -71,10 +63,13 @@ class Trees:
 
     def contributions(self, table: np.ndarray) -> np.ndarray:
         """(rows, classes, columns) Shapley values of the scores."""
-        found = self.booster.predict(table, pred_contrib=True, num_threads=1)
+        import lightgbm
+
+        booster = lightgbm.Booster(model_str=self.text)
+        found = np.asarray(booster.predict(table, pred_contrib=True, num_threads=1))
         found = found.reshape(len(table), -1, table.shape[1] + 1)[..., :-1]
         if "\naverage_output" in self.text:  # a forest's are summed over its trees
-            found /= self.booster.current_iteration()
+            found /= booster.current_iteration()
         return found if found.shape[1] > 1 else np.concatenate([0 * found, found], axis=1)
 
 

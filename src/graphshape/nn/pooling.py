@@ -1,0 +1,77 @@
+"""The sum and the maximum of each graph's rows."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphshape.compiled import inner_kernel
+from graphshape.nn.sparse import suits_kernel
+
+
+def sums_and_maxima(h: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+    """Each (graphs, k), over runs of `counts` rows. A tied maximum's gradient goes to its last."""
+    if suits_kernel(h):
+        return _Pooling.apply(h, counts)
+    largest = torch.segment_reduce(h.detach(), "max", lengths=counts, unsafe=True)
+    if h.requires_grad:  # `segment_reduce`'s own gradient is wrong where maxima tie
+        is_largest = h == largest.repeat_interleave(counts, 0, output_size=len(h))
+        rows = is_largest * torch.arange(len(h), dtype=h.dtype, device=h.device)[:, None]
+        largest = h.gather(0, torch.segment_reduce(rows, "max", lengths=counts, unsafe=True).long())
+    return torch.segment_reduce(h, "sum", lengths=counts, unsafe=True), largest
+
+
+class _Pooling(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, h: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+        ctx.counts, shape = counts.contiguous().numpy(), (len(counts), h.shape[1])
+        if ctx.counts.sum() != len(h) or ctx.counts.min() < 1:
+            raise ValueError("Each graph needs a field, and each field a graph.")
+        totals, largest, ctx.places = (np.empty(shape, kind) for kind in ("f4", "f4", "i4"))
+        _pool(h.detach().contiguous().numpy(), ctx.counts, totals, largest, ctx.places)
+        return torch.from_numpy(totals), torch.from_numpy(largest)
+
+    @staticmethod
+    def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor, None]:
+        found = torch.empty(ctx.counts.sum(), ctx.places.shape[1], dtype=torch.float32)
+        _unpool(
+            *(own.contiguous().numpy() for own in slopes), ctx.counts, ctx.places, found.numpy()
+        )
+        return found, None
+
+
+@inner_kernel
+def _pool(
+    h: np.ndarray, counts: np.ndarray, totals: np.ndarray, largest: np.ndarray, places: np.ndarray
+) -> None:
+    columns, first = range(np.uint64(h.shape[1])), 0
+    for graph, count in enumerate(counts):
+        total, top, place = totals[graph], largest[graph], places[graph]
+        for column in columns:
+            total[column], top[column], place[column] = 0, -np.inf, first
+        for row in range(first, first + count):
+            for column in columns:
+                value = h[row, column]
+                total[column] += value
+                place[column] = np.int32(row) if value >= top[column] else place[column]
+                top[column] = value if value >= top[column] else top[column]
+        first += count
+
+
+@inner_kernel
+def _unpool(
+    of_totals: np.ndarray,
+    of_largest: np.ndarray,
+    counts: np.ndarray,
+    places: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    columns, first = range(np.uint64(found.shape[1])), 0
+    for graph, count in enumerate(counts):
+        for row in range(first, first + count):
+            for column in columns:
+                found[row, column] = of_totals[graph, column]
+        for column in columns:
+            found[places[graph, column], column] += of_largest[graph, column]
+        first += count
