@@ -11,18 +11,19 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from graphshape.errors import check_count
 from graphshape.remote import connected
 
 Result = TypeVar("Result")
-FIRST_CHUNK, GROWTH, SECONDS_PER_CHUNK = 16, 8, 0.1
+FIRST_CHUNK, SMALLEST_TAIL, GROWTH, SECONDS_PER_CHUNK = 2, 32, 16, 0.1
 NODES_AT_ONCE = 500_000  # jobs run side by side only while their data together is this small
 
 _usable_cores = cache(joblib.cpu_count)
 _allowance: ContextVar[int | None] = ContextVar("allowance", default=None)
-_stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
+_stops: ContextVar[tuple[np.ndarray, ...]] = ContextVar("stops", default=())
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -47,8 +48,13 @@ def bounded(n_jobs: int | None) -> Iterator[None]:
 
 def stop_if_asked() -> None:
     """Long Python loops call this, since only the main thread sees Ctrl-C."""
-    if any(stop.is_set() for stop in _stops.get()):
+    if any(stop[0] for stop in _stops.get()):
         raise KeyboardInterrupt
+
+
+def stop_flag() -> np.ndarray:
+    """For a kernel to watch, where a single item may take long. `stop_if_asked` must follow it."""
+    return next(iter(_stops.get()), np.zeros(1, dtype=bool))
 
 
 def map_chunks(
@@ -112,19 +118,21 @@ def _on_threads(
 ) -> list[Result]:
     """Chunks are sized to take a tenth of a second, as a running kernel cannot be stopped."""
     results: dict[int, Result] = {}
-    taken, lock, stopped = 0, threading.Lock(), threading.Event()
+    taken, lock, stopped = 0, threading.Lock(), np.zeros(1, dtype=bool)
 
     def drain() -> None:
         nonlocal taken
         _allowance.set(share), _stops.set((*_stops.get(), stopped))
         size = min(FIRST_CHUNK, largest)
         try:
-            while not stopped.is_set():
+            while not stopped[0]:
                 stop_if_asked()
                 with lock:  # towards the end chunks shrink, so that all threads finish together
                     start = taken
                     fair = count if lanes == 1 else (count - start) // (2 * lanes)
-                    taken = start + min(size, max(fair, FIRST_CHUNK))
+                    taken = start + min(
+                        size, max(fair, min(SMALLEST_TAIL, count // (8 * lanes)), 1)
+                    )
                     stop = min(taken, count)
                 if start >= max(count, 1):
                     return
@@ -134,7 +142,7 @@ def _on_threads(
                 size = max(1, min(int(size * min(ratio, GROWTH)), largest))
         except BaseException as error:
             errors.append(error)
-            stopped.set()
+            stopped[0] = True
 
     errors: list[BaseException] = []
     # The main thread only waits, or it would not see Ctrl-C until its kernel ends.
@@ -148,7 +156,7 @@ def _on_threads(
             while wait(others, timeout=1).not_done:  # Windows delivers Ctrl-C only between waits
                 pass
         finally:
-            stopped.set()
+            stopped[0] = True
     if errors:
         raise errors[0]
     return [results[start] for start in sorted(results)]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib.metadata import version
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from graphshape.errors import InputError, extra, quoted
@@ -88,21 +89,21 @@ class Cluster:
         """`work(*send, *chunk)` for each chunk. Dask repeats those of a worker that dies."""
         import distributed
 
-        futures, results = {}, {}
+        futures, results, arrivals = {}, {}, SimpleQueue[Any]()
         try:
-            names = self._scratch, *map(self._send, send)
+            names = _Names((self._scratch, *map(self._send, send)))
             for number, chunk in enumerate(chunks):
                 task = pickle.dumps((work, chunk))  # or Dask would search its lists for tasks
-                futures[self.client.submit(_run, task, _Names(names), pure=False)] = number
+                futures[future := self.client.submit(_run, task, names, pure=False)] = number
+                future.add_done_callback(arrivals.put)
             while futures:
-                with suppress(TimeoutError):
-                    distributed.wait(list(futures), timeout=1, return_when="FIRST_COMPLETED")
-                if not (done := [future for future in futures if future.done()]):
+                try:
+                    number = futures.pop(future := arrivals.get(timeout=1))
+                except Empty:
                     self._threads()
-                for future in done:
-                    number = futures.pop(future)
-                    results[number] = future.result()
-                    finished(number, results[number])
+                    continue
+                results[number] = future.result()
+                finished(number, results[number])
         except distributed.KilledWorker:
             raise InputError(
                 f"One task has ended several workers of {quoted(self.address)}. They probably "
@@ -111,7 +112,8 @@ class Cluster:
         except (distributed.CancelledError, distributed.comm.CommClosedError, TimeoutError):
             raise self._lost() from None
         finally:
-            futures.clear()  # Dask cancels the tasks that nobody waits for
+            if futures and self.client.status == "running":
+                self.client.cancel(list(futures))
         return [results[number] for number in range(len(chunks))]
 
     def close(self) -> None:

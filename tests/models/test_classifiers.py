@@ -4,10 +4,11 @@ import pytest
 from leaks import tamper_with_second_plan
 from scipy import sparse
 
-from graphshape import Graph, GraphClassifier, GraphSet, InputError, NodeClassifier
+from graphshape import SAGCN, Graph, GraphClassifier, GraphSet, InputError, NodeClassifier
 from graphshape.datasets import cash_flows, payment_network
+from graphshape.graph import graphset
 from graphshape.models import classifiers
-from graphshape.models.blend import blending
+from graphshape.models.blend import blending, members
 
 
 def payments(size=300, seed=0):
@@ -167,3 +168,26 @@ def test_two_graphs_without_edges(seed):
     graphs = [Graph(sparse.csr_array((size, size))) for size in (1, 3)]
     model = GraphClassifier(random_state=seed).fit(graphs, ["a", "b"])
     assert np.allclose(model.predict_proba(graphs).sum(axis=1), 1)
+
+
+def test_folds_that_run_ahead_change_nothing():
+    network = payment_network(200)
+    graph, labels = Graph.from_edges(network.payments), network.roles[:160]
+    alone, together = (
+        NodeClassifier(folds=3, random_state=0, n_jobs=n_jobs).fit(graph, labels)
+        for n_jobs in (1, 2)
+    )
+    assert alone.members_["folds"].nunique() > 1
+    assert np.array_equal(alone.out_of_fold_, together.out_of_fold_)
+
+
+@pytest.mark.parametrize("model", [SAGCN(epochs=2, folds=2), GraphClassifier(folds=2)])
+def test_a_set_taken_in_blocks_gives_the_whole_ones_result(model, monkeypatch):
+    flows = cash_flows(40, 0, 20, 25)
+    graphs = GraphSet.from_edges(flows.transfers, "case", flows.kinds[::2])
+    whole = model.set_params(random_state=0).fit(graphs).out_of_fold_
+    monkeypatch.setattr(graphset, "NODES_PER_BLOCK", 150)
+    for module in (graphset, members):
+        monkeypatch.setattr(module, "MOST_NODES_AT_ONCE", 200)
+    assert len(graphs.blocks(np.arange(40))) > 4
+    assert np.allclose(model.fit(graphs).out_of_fold_, whole, atol=1e-4)

@@ -55,14 +55,15 @@ def running(options: dict[str, Any]) -> Iterator[None]:
 
 @contextmanager
 def _pools_of(jobs: int | None) -> Iterator[None]:
-    before = dict(os.environ)
-    if jobs is not None and jobs > 0:
-        os.environ.update({f"{name}_NUM_THREADS": str(jobs) for name in POOL_SIZES})
+    names = [f"{pool}_NUM_THREADS" for pool in POOL_SIZES] if jobs and jobs > 0 else []
+    before = {name: os.environ.pop(name) for name in names if name in os.environ}
+    os.environ.update(dict.fromkeys(names, str(jobs)))
     try:
-        from graphshape.parallel import bounded
+        from graphshape.parallel import bounded  # loads NumPy, so only now
 
         with bounded(jobs):
             yield
     finally:
-        os.environ.clear()
+        for name in names:
+            del os.environ[name]
         os.environ.update(before)

@@ -49,7 +49,7 @@ def scores(
     bins = calibration(truth, probabilities)
     return {
         "accuracy": float(np.mean(predicted == truth)),
-        "balanced_accuracy": float(np.mean([np.mean(predicted[truth == c] == c) for c in present])),
+        "balanced_accuracy": balanced_accuracy(truth, predicted),
         "macro_f1": float(metrics.f1_score(truth, predicted, labels=present, average="macro")),
         **{
             name: float(np.mean([score(*pair) for pair in against_rest]))
@@ -62,6 +62,10 @@ def scores(
             np.average((bins["accuracy"] - bins["confidence"]).abs(), weights=bins["rows"])
         ),
     }
+
+
+def balanced_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
+    return float(np.mean([np.mean(predicted[truth == code] == code) for code in np.unique(truth)]))
 
 
 def precision_at_top(is_wanted: np.ndarray, ranks: np.ndarray, top: int | None) -> float:

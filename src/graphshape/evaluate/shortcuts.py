@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
+from graphshape.evaluate.metrics import balanced_accuracy
 from graphshape.features.encoding import fit_encoder
 from graphshape.features.glossary import in_words
 from graphshape.features.traits import attribute_traits, flow_traits
@@ -43,7 +44,7 @@ def find_shortcuts(
     rows, codes = truth.index[kept], truth.to_numpy()[kept]
     if len(sizes := np.unique(codes, return_counts=True)[1]) < 2:
         return []
-    chance, model_score = 1 / len(sizes), _balanced_accuracy(codes, guesses[kept])
+    chance, model_score = 1 / len(sizes), balanced_accuracy(codes, guesses[kept])
     error = np.sqrt(np.sum(chance * (1 - chance) / sizes)) / len(sizes)
     needed = chance + max(NEARLY * (model_score - chance), LEAST_LEAD, STANDARD_ERRORS * error)
     found = []
@@ -123,8 +124,4 @@ def _alone(values: pd.Series, codes: np.ndarray) -> float:
             check_input=False,
         )
         guesses[hand] = tree.predict(ranks[hand], check_input=False)
-    return _balanced_accuracy(codes, guesses)
-
-
-def _balanced_accuracy(codes: np.ndarray, guesses: np.ndarray) -> float:
-    return float(pd.Series(codes == guesses).groupby(codes).mean().mean())
+    return balanced_accuracy(codes, guesses)

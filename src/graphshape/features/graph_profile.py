@@ -17,6 +17,7 @@ from graphshape.features.topics import Topics
 from graphshape.graph import Graph, GraphSet
 from graphshape.progress import step
 from graphshape.structure.aggregates import SUMMARIES, groups_of, summarise
+from graphshape.structure.flows import links
 from graphshape.topology.ego import diagrams_at
 from graphshape.topology.filtrations import filtration_of
 from graphshape.topology.neighbourhoods import skeleton_of
@@ -145,9 +146,7 @@ def _totals(graphs: GraphSet, flows: pd.DataFrame, owners: np.ndarray) -> pd.Dat
     table["density"] = table["edges"] / np.maximum(graphs.sizes * (graphs.sizes - 1) / 2, 1)
     table["transfers"], table["amount"] = total(flows["out_transfers"]), total(flows["out_amount"])
     for name, connection in (("parts", "weak"), ("strong_parts", "strong")):
-        linked = union.adjacency.copy()
-        linked.data[:] = 1
-        parts = connected_components(linked, connection=connection)[1]
+        parts = connected_components(links(union), connection=connection)[1]
         sizes = np.bincount(parts)[parts]
         table[name] = total(1 / sizes).round()
         table[f"largest_of_{name}"] = np.maximum.reduceat(sizes, graphs.offsets[:-1]) / graphs.sizes

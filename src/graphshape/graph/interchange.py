@@ -12,11 +12,10 @@ from graphshape.graph.columns import feature_columns
 from graphshape.graph.geometric import from_pyg
 from graphshape.graph.graph import Graph
 from graphshape.graph.ids import as_index
-from graphshape.graph.tables import as_floats, as_table
+from graphshape.graph.tables import NESTED, as_floats, as_table
 from graphshape.graph.transfers import Transfers
 
 Records = list[dict[Any, Any]]
-NESTED = (dict, list, tuple, set, np.ndarray)
 
 
 def library_of(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Numbering millions of text ids, at a few times Arrow's speed."""
+"""Numbering millions of text ids, faster than Arrow's own dictionary."""
 
 import numpy as np
 import pandas as pd

@@ -20,6 +20,8 @@ from graphshape.graph.columns import (
 from graphshape.graph.ids import Columns, as_index, id_column, known_labels
 from graphshape.graph.transfers import Transfers
 
+NESTED = (dict, list, tuple, set, np.ndarray)  # values that no cell can hold
+
 
 @dataclass(frozen=True)
 class NodeColumns:

@@ -1,4 +1,4 @@
-"""Columns of a node or label table that say how to split or report, and are read apart."""
+"""Single columns of a node or label table, read apart from the rest."""
 
 import pandas as pd
 
@@ -9,12 +9,17 @@ from graphshape.io.cells import Spelling
 from graphshape.io.table import Table, about
 
 
+def row_ids(table: Table, keys: list[str], spelling: Spelling) -> pd.Index:
+    """Each row's id, which may span several columns."""
+    typed = pd.DataFrame({key: cells.ids(table, key, spelling) for key in keys})
+    return as_index(id_column(typed, keys))
+
+
 def column_by_id(
     table: Table, keys: list[str], name: str, option: str, spelling: Spelling, as_time: bool = False
 ) -> pd.Series:
     """The filled cells of one column, indexed by the ids in the `keys` columns."""
     with about(table.name):
         column = named_columns(table.cells, [name], option)[0]
-        ids = id_column(pd.DataFrame({key: cells.ids(table, key, spelling) for key in keys}), keys)
         values = cells.times(table, column, spelling) if as_time else cells.labels(table, column)
-        return known_labels(values.set_axis(as_index(ids))).rename(column)
+        return known_labels(values.set_axis(row_ids(table, keys, spelling))).rename(column)

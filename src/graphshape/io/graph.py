@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import pandas as pd
-
 from graphshape.errors import InputError, listed
 from graphshape.graph import Graph
 from graphshape.graph.columns import has_columns, plain_name
-from graphshape.graph.ids import Columns, column_list, id_column
+from graphshape.graph.ids import Columns, column_list
 from graphshape.graph.tables import NodeTable, node_columns, node_table
 from graphshape.io import cells
 from graphshape.io.cells import Spelling, check_id_case
+from graphshape.io.columns import row_ids
 from graphshape.io.networks import is_network, read_network
 from graphshape.io.roles import EdgeOptions, typed_edges, typed_nodes, wanted_names
-from graphshape.io.sources import Source, is_path, name_of, one_or_many, read_table
+from graphshape.io.sources import Source, in_memory, name_of, one_or_many, read_table
 from graphshape.io.table import Table, about
 from graphshape.progress import note, step
 
@@ -60,7 +59,7 @@ def read_graph(
     spelling = Spelling(encoding, decimal, date_order, id_case, categories)
     options = EdgeOptions(source, target, weight, time, edge_features)
     edges, wanted = one_or_many(edges), wanted_names(id, label, features, ignore)
-    keeps_types = not any(is_path(own) or isinstance(own, list) for own in (edges, nodes))
+    keeps_types = in_memory(edges, nodes)
     step(f"Reading {name_of(edges)}")
     declared = None
     if is_network(edges):
@@ -117,7 +116,7 @@ def _joined(
     """A node table with a graph file's node attributes. Where both have one, the table's counts."""
     with about(table.name):
         keys = node_columns(table.cells, id, label if has_columns(table.cells, label) else None).id
-        ids = id_column(pd.DataFrame({key: cells.ids(table, key, spelling) for key in keys}), keys)
+        ids = row_ids(table, keys, spelling)
         known = cells.ids(declared, "id", spelling)
         if not ids.isin(known).any():
             raise InputError(

@@ -22,7 +22,7 @@ from graphshape.io.cells import Spelling, check_id_case
 from graphshape.io.members import MEMBER, has_members, open_members, stack_members, without_suffix
 from graphshape.io.networks import is_network
 from graphshape.io.roles import EdgeOptions, typed_edges, typed_nodes, wanted_names
-from graphshape.io.sources import Source, is_path, name_of, one_or_many, read_table
+from graphshape.io.sources import Source, in_memory, is_path, name_of, one_or_many, read_table
 from graphshape.io.table import Table, about
 from graphshape.io.tudataset import is_tudataset, read_tudataset
 from graphshape.progress import note, step
@@ -72,7 +72,7 @@ def read_graphs(
     edges = one_or_many(edges)
     if is_network(edges):
         raise InputError(f"{edges}: This holds one graph. Split it with `graphshape cut` first.")
-    keeps_types = not any(is_path(own) or isinstance(own, list) for own in (edges, nodes, labels))
+    keeps_types = in_memory(edges, nodes, labels)
     read = partial(read_table, spelling=spelling, keeps_types=keeps_types)
     node_rows, label_rows = (
         None if path is None else read(path, wanted) for path in (nodes, labels)

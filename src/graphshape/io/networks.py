@@ -170,7 +170,7 @@ def _matrix_market(_: FilePath, data: bytes, __: str) -> Parts:
         )
     if entries > len(data) or rows > len(data) + MOST_UNLISTED_NODES:
         raise InputError("Its header promises far more than the file holds. Export it again.")
-    # SciPy's reader can crash on a file that ends within a line.
+    # SciPy's reader crashes the process on a NUL, or on some files that end within a line.
     matrix = sparse.coo_array(scipy_io.mmread(io.BytesIO(data.replace(b"\0", b"?") + b"\n")))
     kept = matrix.row >= matrix.col if symmetry == "symmetric" else slice(None)
     edges = {"source": matrix.row + 1, "target": matrix.col + 1, "weight": matrix.data}

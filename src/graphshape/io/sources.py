@@ -114,3 +114,8 @@ def _from_object(name: str, source: Any, spelling: Spelling, keeps_types: bool) 
         if kind in ("integer", "boolean"):
             originals[str(title).strip()] = values[table.cells.index]
     return replace(table, originals=originals)
+
+
+def in_memory(*sources: Any) -> bool:
+    """Whether none is a file, so that ids and labels can keep their types."""
+    return not any(is_path(own) or isinstance(own, list) for own in sources)

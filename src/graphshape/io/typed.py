@@ -13,11 +13,11 @@ import pyarrow as pa
 from pyarrow import compute
 
 from graphshape.errors import InputError, listed
+from graphshape.graph.tables import NESTED
 from graphshape.io.table import LONGEST_CELL, Table, check_width, too_long, without_decoration
 from graphshape.progress import note
 
 EXACT = 10**15  # from here on, a float may have lost digits
-NESTED = (dict, list, tuple, set, np.ndarray)
 
 
 def as_text(value: Any, decimal: str | None) -> str | None:

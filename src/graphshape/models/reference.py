@@ -19,6 +19,7 @@ from graphshape.structure.centrality import side_by_side
 Data = Graph | GraphSet
 MOST_CASES, MOST_SAMPLED, BLOCK = 2000, 20_000, 256
 USUAL_SHARE, MARGIN = 0.95, 1.2  # `reach` is a margin beyond most labelled rows' nearest other
+MOSTLY_COVERED = 0.9
 LEVELS = np.linspace(0.05, 0.95, 19)
 NOTABLE_SHIFT, KOLMOGOROV_999 = 0.15, 1.95
 DRIFT_COLUMNS = ["column", "shift", "median_before", "median_now"]
@@ -164,3 +165,16 @@ def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     squares += np.vecdot(second, second)
     squares += np.vecdot(first, first)[:, None]
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+
+
+def coverage(job: str, unfamiliar: int, total: int, which: str = "unlabelled") -> str:
+    """A sentence on how many rows an estimate says nothing about."""
+    if not total:
+        return f"All {job} here are labelled, so the estimate covers them all."
+    counts = f"{unfamiliar:,} of the {total:,} {which} {job} ({unfamiliar / total:.0%})"
+    if unfamiliar <= (1 - MOSTLY_COVERED) * total:
+        return f"The estimate covers most of the rest: only {counts} are unlike any labelled one."
+    lead = "The labelled ones look nothing like the rest" if unfamiliar > total / 2 else "Take care"
+    return (
+        f"{lead}: {counts} are unlike any labelled one, and the estimate says nothing about them."
+    )

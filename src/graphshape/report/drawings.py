@@ -1,6 +1,6 @@
 """Drawings of a case, and of persistence diagrams."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import networkx as nx
@@ -138,12 +138,17 @@ def _draw_transfers(
             )
 
 
+def top_of(diagrams: Iterable[np.ndarray]) -> float:
+    """A height above all finite points."""
+    values = np.concatenate([[1.0], *map(np.ravel, diagrams)])
+    return float(1.15 * values[np.isfinite(values)].max())
+
+
 @styled
 def plot_diagrams(components: np.ndarray, rings: np.ndarray, top: float | None = None) -> Figure:
     """Two (points, 2) diagrams in one. Points that never die lie on the dashed line at `top`."""
     diagrams: Mapping[str, np.ndarray] = {"groups": components, "rings": rings}
-    values = np.concatenate([np.ravel(points) for points in diagrams.values()])
-    top = top or 1.15 * values[np.isfinite(values)].max(initial=1)
+    top = top or top_of(diagrams.values())
     figure = _without_layout(3.1, 3.1)
     axes = figure.add_axes(
         (0.2, 0.16, 0.76, 0.8), xlabel="Appears at degree", ylabel="Ends at degree"

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import quoted
 from graphshape.evaluate.shortcuts import Shortcut
 from graphshape.models.explain import Explanation
-
-MOSTLY_COVERED = 0.9
+from graphshape.models.reference import coverage
 
 
 @dataclass(frozen=True)
@@ -64,30 +62,3 @@ class Findings:
             f"({self.shortcuts[0].model_score:.0%}, in balanced accuracy), so check that this is "
             "no accident of how the labels were collected."
         )
-
-
-def coverage(job: str, unfamiliar: int, total: int, which: str = "unlabelled") -> str:
-    if not total:
-        return f"All {job} here are labelled, so the estimate covers them all."
-    counts = f"{unfamiliar:,} of the {total:,} {which} {job} ({unfamiliar / total:.0%})"
-    if unfamiliar <= (1 - MOSTLY_COVERED) * total:
-        return f"The estimate covers most of the rest: only {counts} are unlike any labelled one."
-    lead = "The labelled ones look nothing like the rest" if unfamiliar > total / 2 else "Take care"
-    return (
-        f"{lead}: {counts} are unlike any labelled one, and the estimate says nothing about them."
-    )
-
-
-def about_alerts(alerts: pd.DataFrame, wanted: Any) -> str:
-    if alerts.empty:
-        return "There is no unlabelled row to raise an alert for."
-    text = (
-        f"Of the top {len(alerts):,} for {quoted(wanted)}, expect "
-        f"{alerts['expected_precision'].iloc[-1]:.0%} to be right."
-    )
-    strange = int(alerts["unfamiliar"].sum())
-    return (
-        text
-        + f" But {strange:,} of them are unfamiliar, and that figure does not cover those."
-        * bool(strange)
-    )

@@ -5,16 +5,15 @@ import hashlib
 from importlib.resources import files
 
 import jinja2
-import numpy as np
 from matplotlib.figure import Figure
 
 from graphshape import __version__
 from graphshape.errors import printable
 from graphshape.models.explain.wording import number
-from graphshape.report.drawings import plot_case, plot_diagrams
+from graphshape.report.drawings import plot_case, plot_diagrams, top_of
 from graphshape.report.findings import Findings
 from graphshape.report.plots import plot_calibration, plot_confusion
-from graphshape.report.style import picture, short
+from graphshape.report.style import picture
 
 LONGEST_TEXT = 600
 
@@ -31,12 +30,8 @@ def page(findings: Findings) -> bytes:
     environment.filters |= {
         "percent": "{:.1%}".format,
         "number": lambda v: number(v) if v == v else "none",
-        "short": short,
     }
-    values = np.concatenate(
-        [[1.0], *(d.ravel() for pair in findings.diagrams.values() for d in pair)]
-    )
-    top = 1.15 * values[np.isfinite(values)].max()
+    top = top_of(diagram for pair in findings.diagrams.values() for diagram in pair)
     drawn = [case.explanation for case in findings.cases if case.explanation.scene is not None]
     pictures = {
         "confusion": _image(plot_confusion(findings.confusion)),

@@ -8,7 +8,7 @@ import numpy as np
 from graphshape.errors import check_count
 from graphshape.graph import Graph
 from graphshape.graph.ids import Labels
-from graphshape.parallel import map_chunks
+from graphshape.parallel import map_chunks, stop_flag, stop_if_asked
 from graphshape.topology.attributes import AttributeMetric
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.filtrations import Filtration, filtration_of
@@ -93,7 +93,10 @@ def _rows_at(
     start: int,
     stop: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    return diagram_rows(skeleton, centres[start:stop], hops, max_size, filtration, dimension)
+    task = skeleton, centres[start:stop], hops, max_size, filtration, dimension
+    found = diagram_rows(*task, stop_flag())
+    stop_if_asked()
+    return found
 
 
 def _twins(graph: Graph) -> tuple[np.ndarray, np.ndarray]:

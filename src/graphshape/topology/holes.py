@@ -40,15 +40,16 @@ class Complex(NamedTuple):
     table: np.ndarray  # of edges. Never cleared: an entry counts only if its edge points back.
     places: np.ndarray  # per edge, in the table
     pairs: np.ndarray  # per edge, its ends
+    is_stopped: np.ndarray  # one flag, since a single dense neighbourhood can take minutes
 
 
 @kernel
-def complex_buffers(n_nodes: int, n_edges: int) -> Complex:
+def complex_buffers(n_nodes: int, n_edges: int, is_stopped: np.ndarray) -> Complex:
     size = max(table_size(2 * n_edges), min(n_nodes, MOST_NODES_UNHASHED) ** 2 // 2)
     starts, links = np.empty(n_nodes, np.uint32), np.empty(2 * (n_edges + n_nodes), np.uint32)
     by_edge = np.empty(n_edges, np.uint64), np.empty(n_edges, np.int64)
     by_node = starts, np.empty_like(starts), links, np.empty_like(links)
-    return Complex(*by_node, np.empty(size, np.uint32), *by_edge)
+    return Complex(*by_node, np.empty(size, np.uint32), *by_edge, is_stopped)
 
 
 @inlined_kernel
@@ -86,7 +87,7 @@ def holes(
         near_root, far_root = root(parents, near), root(parents, far)
         parents[max(near_root, far_root)] = min(near_root, far_root)
         limit = len(windings.terms) - n_open - 3  # no sum has more terms than there are holes
-        if used >= limit:
+        if used >= limit or added.is_stopped[0]:
             return OUT_OF_ROOM
         closes_cycle, first_apex = near_root == far_root, near
         for link in range(added.starts[near], added.stops[near] if closes_cycle else np.uint32(0)):

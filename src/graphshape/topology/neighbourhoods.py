@@ -35,11 +35,15 @@ class Edges(NamedTuple):
     entries: np.ndarray
 
 
+def by_falling_degree(graph: Graph) -> np.ndarray:
+    return np.argsort(-np.diff(graph.symmetrised.indptr), kind="stable")
+
+
 def skeleton_of(graph: Graph, order: np.ndarray | None = None) -> Skeleton:
     """`order` lists the nodes in another order than by falling degree."""
     matrix = graph.symmetrised
     starts = matrix.indptr.astype(np.uint32)
-    order = np.argsort(-np.diff(matrix.indptr), kind="stable") if order is None else order
+    order = by_falling_degree(graph) if order is None else order
     return Skeleton(starts, *_list_in_order(starts, matrix.indices.astype(np.uint32), order))
 
 

@@ -140,6 +140,7 @@ def diagram_rows(
     max_size: int,
     filtration: Filtration,
     dimension: int,
+    is_stopped: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """How many rows each centre's diagram has, and all the rows, as `Diagrams` stores them."""
     most_edges = min(len(skeleton.neighbours), max_size * max_size) // 2 + 1
@@ -163,12 +164,12 @@ def diagram_rows(
     )
     lengths = np.empty(len(centres), dtype=np.int64)
     rows, done, used, n_terms = np.empty(48 * len(centres)), ZERO, ZERO, ZERO + 2**18
-    added = complex_buffers(max_size * dimension, most_edges * dimension)
+    added = complex_buffers(max_size * dimension, most_edges * dimension, is_stopped)
     while True:
         for_holes = added, winding_buffers(most_edges * dimension, n_terms * dimension)
         task = skeleton, hops, max_size, filtration, dimension
         done, used, count = _fill_rows(task, centres, buffers, for_holes, lengths, rows, done, used)
-        if done == len(centres):
+        if done == len(centres) or is_stopped[0]:
             return lengths, rows[:used]
         if count == OUT_OF_ROOM:
             n_terms *= 4

@@ -9,25 +9,19 @@ from graphshape.errors import InputError, check_choice
 from graphshape.graph.ids import check_classes
 from graphshape.io import read_graph, read_graphs
 from graphshape.io.exports import FORMATS, table_bytes
-from graphshape.io.output import MODEL_FILES, check_writable, publish
+from graphshape.io.output import check_writable, publish
 from graphshape.io.sources import Source, name_of
 from graphshape.io.table import FilePath, about
 from graphshape.parallel import thread_count
 from graphshape.progress import step
 from graphshape.reuse import reusing
 from graphshape.workflow.methods import check_method, estimator_for
+from graphshape.workflow.names import ALERTS, ALWAYS, DRAWING
 from graphshape.workflow.predictions import wanted_class
 
 if TYPE_CHECKING:
     from graphshape.workflow.results import Result
 
-FILES = [
-    "predictions.csv",
-    "metrics.json",
-    "report.html",
-    *(f"model/{name}" for name in MODEL_FILES),
-]
-ALERTS, DRAWING = "alerts.csv", "explanation.png"
 REMEMBERED = ("source", "target", "weight", "time", "id", "id_case", "graph")  # for `predict`
 NOT_FOR_READING = ("method", "adversarial", "top", "wanted", "format", "seed", "jobs", "device")
 
@@ -72,7 +66,7 @@ def _classify(
     check_method(job, method)
     thread_count(jobs)
     check_choice("--format", format, FORMATS)
-    check_writable(out, [*FILES, f"predictions.{format}"] + [ALERTS] * (top is not None))
+    check_writable(out, [*ALWAYS, f"predictions.{format}"] + [ALERTS] * (top is not None))
     started = perf_counter()
     data = read()
     with about(label_file):

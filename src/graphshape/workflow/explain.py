@@ -10,8 +10,8 @@ from graphshape.io.table import FilePath, about
 from graphshape.report import plot_case
 from graphshape.report.style import picture
 from graphshape.reuse import reusing
-from graphshape.workflow.classify import DRAWING
 from graphshape.workflow.ids import id_named
+from graphshape.workflow.names import DRAWING
 from graphshape.workflow.predictions import class_named
 from graphshape.workflow.saved import open_saved
 

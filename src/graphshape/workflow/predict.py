@@ -12,9 +12,14 @@ from graphshape.io.exports import GRAPH_SUFFIXES, table_bytes
 from graphshape.io.files import suffix_of
 from graphshape.io.output import check_writable, publish
 from graphshape.io.table import FilePath
-from graphshape.report.findings import about_alerts, coverage
+from graphshape.models.reference import coverage
 from graphshape.reuse import reusing
-from graphshape.workflow.predictions import alerts_table, predictions_table, wanted_class
+from graphshape.workflow.predictions import (
+    about_alerts,
+    alerts_table,
+    predictions_table,
+    wanted_class,
+)
 from graphshape.workflow.saved import open_saved
 
 

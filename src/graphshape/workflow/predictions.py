@@ -58,3 +58,18 @@ def alerts_table(predictions: pd.DataFrame, wanted: Any, top: int) -> pd.DataFra
     return pd.DataFrame(
         columns | {"expected_precision": chances.cumsum() / ranks, "unfamiliar": rows["unfamiliar"]}
     )
+
+
+def about_alerts(alerts: pd.DataFrame, wanted: Any) -> str:
+    if alerts.empty:
+        return "There is no unlabelled row to raise an alert for."
+    text = (
+        f"Of the top {len(alerts):,} for {quoted(wanted)}, expect "
+        f"{alerts['expected_precision'].iloc[-1]:.0%} to be right."
+    )
+    strange = int(alerts["unfamiliar"].sum())
+    return (
+        text
+        + f" But {strange:,} of them are unfamiliar, and that figure does not cover those."
+        * bool(strange)
+    )

@@ -16,9 +16,10 @@ from graphshape.graph import Graph, GraphSet
 from graphshape.io.output import csv_bytes
 from graphshape.models.saving import model_files
 from graphshape.progress import step
-from graphshape.report.findings import Findings, about_alerts
+from graphshape.report.findings import Findings
 from graphshape.report.page import page
-from graphshape.workflow.predictions import alerts_table, predictions_table
+from graphshape.workflow.names import ALERTS, METRICS, PREDICTIONS, REPORT
+from graphshape.workflow.predictions import about_alerts, alerts_table, predictions_table
 from graphshape.workflow.reporting import after_classifying
 
 LIBRARIES = ("lightgbm", "numba", "numpy", "pandas", "scikit-learn", "scipy", "torch")
@@ -36,8 +37,8 @@ class Result:
 
     def files(self) -> dict[str, bytes]:
         metrics = json.dumps(self.metrics, indent=2, ensure_ascii=False, default=str) + "\n"
-        tables = {"predictions.csv": csv_bytes(self.predictions, "%.6g")}
-        return tables | {"metrics.json": metrics.encode()} | self.others
+        tables = {PREDICTIONS: csv_bytes(self.predictions, "%.6g")}
+        return tables | {METRICS: metrics.encode()} | self.others
 
 
 def result_of(
@@ -58,10 +59,10 @@ def result_of(
     metrics, summary = _metrics(predictions, model, findings) | details, findings.verdict()
     step("Writing the report")
     others = {f"model/{name}": content for name, content in model_files(model).items()}
-    others["report.html"] = page(findings)
+    others[REPORT] = page(findings)
     if top is not None:
         alerts = alerts_table(predictions, wanted, top)
-        others["alerts.csv"] = csv_bytes(alerts, "%.6g")
+        others[ALERTS] = csv_bytes(alerts, "%.6g")
         summary.append(about_alerts(alerts, wanted))
         precision = alerts["probability"].mean() if len(alerts) else None
         metrics["alerts"] = {"class": wanted, "top": len(alerts), "expected_precision": precision}

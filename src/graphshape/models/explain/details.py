@@ -8,9 +8,10 @@ import pandas as pd
 
 from graphshape.graph import Graph, GraphSet
 from graphshape.models.blend.members import UNKNOWN
-from graphshape.models.explain.effects import Effects
+from graphshape.models.explain.effects import LEAST_EFFECT, Effects
 from graphshape.models.explain.removal import effects_of_removal
 from graphshape.structure.cycles import LONGEST_CYCLE, STEPS_PER_NODE
+from graphshape.topology.neighbourhoods import by_falling_degree
 
 MOST_NODES, MOST_TRANSFERS, MOST_DRAWN = 5, 6, 20
 
@@ -34,7 +35,7 @@ NO_DETAILS = Details(
 
 def around_node(case: Effects, graph: Graph, known: np.ndarray, classes: np.ndarray) -> Details:
     effects = pd.Series(case.nodes, dtype=float)
-    effects = effects[effects > 0.005].nlargest(MOST_NODES)
+    effects = effects[effects > LEAST_EFFECT].nlargest(MOST_NODES)
     nodes = effects.index.to_numpy(dtype=np.int64)
     rows, weights = graph.transfers, graph.symmetrised[[case.row]]
     partners = weights.indices[np.argsort(-weights.data, kind="stable")]
@@ -100,7 +101,7 @@ def within_graph(case: Effects, graph: Graph, model: Any) -> Details:
                 @ case.direction
             )
 
-        nodes, pairs = (e[e > 0.005] for e in effects_of_removal(graph, log_odds))
+        nodes, pairs = (e[e > LEAST_EFFECT] for e in effects_of_removal(graph, log_odds))
         nodes, rows = nodes.nlargest(MOST_NODES), graph.transfers
         table = pd.DataFrame(
             {"id": graph.ids[nodes.index], "given": None, "effect": nodes.to_numpy()}
@@ -111,7 +112,7 @@ def within_graph(case: Effects, graph: Graph, model: Any) -> Details:
         kept = ranked.dropna().nlargest(MOST_TRANSFERS, ["effect", "size"]).index.to_numpy()
         transfers = graph.edges.iloc[kept].reset_index(drop=True)
         first = np.concatenate([nodes.index, rows.source[kept], rows.target[kept]])
-    busiest = np.argsort(-np.diff(graph.symmetrised.indptr), kind="stable")[: MOST_DRAWN // 4]
+    busiest = by_falling_degree(graph)[: MOST_DRAWN // 4]
     heaviest = graph.transfers.take(np.argsort(-np.abs(graph.transfers.amount), kind="stable"))
     attached = np.isin(heaviest.source, busiest) | np.isin(heaviest.target, busiest)
     ends = np.column_stack([heaviest.source, heaviest.target])

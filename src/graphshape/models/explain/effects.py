@@ -8,6 +8,8 @@ import numpy as np
 
 from graphshape.features.columns import Column
 
+LEAST_EFFECT = 0.005  # anything smaller would be shown as 0.00
+
 
 @dataclass
 class Effects:

@@ -12,7 +12,7 @@ from graphshape.errors import quoted
 from graphshape.features.columns import Column
 from graphshape.graph import Graph, GraphSet
 from graphshape.models.explain.details import NO_DETAILS, around_node, within_graph
-from graphshape.models.explain.effects import Effects
+from graphshape.models.explain.effects import LEAST_EFFECT, Effects
 from graphshape.models.explain.facts import Facts
 from graphshape.models.explain.members import account
 from graphshape.models.explain.partners import credit_partners
@@ -152,7 +152,7 @@ def _reasons(case: Effects, facts: Facts, known: np.ndarray, classes: np.ndarray
                 column
             ] = amount
     totals = pd.Series([sum(group.values()) for group in groups.values()], dtype=float)
-    speaking_for = totals[totals > 0.005].nlargest(MOST_REASONS)
+    speaking_for = totals[totals > LEAST_EFFECT].nlargest(MOST_REASONS)
     against = totals[totals < -0.2 * max(totals.max(), 0.05)].nsmallest(MOST_AGAINST)
     rows, keys = [], list(groups)
     for place, total in pd.concat([speaking_for, against]).items():

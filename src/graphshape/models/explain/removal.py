@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphshape.graph import Graph, GraphSet
+from graphshape.topology.neighbourhoods import by_falling_degree
 
 MOST_TRIED = 12  # nodes, and as many linked pairs
 MOST_TRANSFERS_COPIED = 2_000_000
@@ -18,18 +19,13 @@ def effects_of_removal(
 
     The first is indexed by position, the second by `Transfers.pair_keys`.
     """
-    rows, count = (
-        graph.transfers,
-        int(np.clip(MOST_TRANSFERS_COPIED // (2 * len(graph.transfers) + 1), 1, MOST_TRIED)),
-    )
-    nodes = np.argsort(-np.diff(graph.symmetrised.indptr), kind="stable")[
-        : count * (graph.n_nodes > 1)
-    ]
-    pairs = pd.Series(np.abs(rows.amount)).groupby(rows.pair_keys()).sum().nlargest(count).index
+    rows, keys = graph.transfers, graph.transfers.pair_keys()
+    count = int(np.clip(MOST_TRANSFERS_COPIED // (2 * len(rows) + 1), 1, MOST_TRIED))
+    nodes = by_falling_degree(graph)[: count * (graph.n_nodes > 1)]
+    pairs = pd.Series(np.abs(rows.amount)).groupby(keys).sum().nlargest(count).index
     versions = [graph, *(_without_node(graph, node) for node in nodes)]
     versions += [
-        Graph(rows.take(rows.pair_keys() != pair), graph.features, graph.ids, graph.directed)
-        for pair in pairs
+        Graph(rows.take(keys != pair), graph.features, graph.ids, graph.directed) for pair in pairs
     ]
     whole, *others = log_odds(GraphSet(versions))
     falls = whole - np.array(others)

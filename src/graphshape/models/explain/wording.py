@@ -45,11 +45,7 @@ def phrase(column: Column, row: int, facts: Facts, known: np.ndarray, classes: n
         return PATTERNS[column.name]
     if column.kind == "label":
         if column.over not in ("receivers", "senders", "neighbours"):
-            return (
-                f"the known labels in {place}"
-                if "comm" in place
-                else f"the known labels of {place}"
-            )
+            return f"the known labels {'in' if column.over == 'community' else 'of'} {place}"
         codes = known[facts.group(row, column.over)]
         counts = Counter(codes[codes != UNKNOWN].tolist()).most_common(3)
         found = ", ".join(f"{count:,} {quoted(classes[code])}" for code, count in counts)
