@@ -7,7 +7,7 @@ beyond degree, and its eigenvectors depend on the order of nodes; ours do not.
 
 import networkx as nx
 import numpy as np
-from common import DATA, print_header, print_row, timed
+from common import DATA, Ratio, timed
 from scipy import linalg, sparse
 from scipy.sparse.linalg import eigsh
 
@@ -49,31 +49,20 @@ def peer(matrix):
     return tensor
 
 
-def ours(matrices, jobs):
+def ours(matrices):
     graphs = [Graph(matrix) for matrix in matrices]
-    return align(graphs, WIDTH, FIELD, ["pagerank", "degree", "spectral"], n_jobs=jobs).tensor()
+    return align(graphs, WIDTH, FIELD, ["pagerank", "degree", "spectral"]).tensor()
 
 
-def main():
-    print_header("Graphs", "Peer's time", "Ours", "Ratio", "On one thread")
+def alignment():
     sets = {
         "NCI1": read_graphs(DATA / "tu" / "NCI1.zip"),
-        "1,944 generated": GraphSet.from_edges(cash_flows().transfers),
+        "1,944 generated graphs": GraphSet.from_edges(cash_flows().transfers),
     }
     for name, graphs in sets.items():
         matrices = [graph.adjacency for graph in graphs]
-        found = ours(matrices, None)
+        found = ours(matrices)
         seconds, expected = timed(lambda m=matrices: np.stack([peer(matrix) for matrix in m]))
         np.testing.assert_allclose(found[:, :, 0, 0], expected[:, :, 0, 0], atol=5e-3)
-        both, one = (timed(lambda j=j, m=matrices: ours(m, j), 7)[0] for j in (None, 1))
-        print_row(
-            name,
-            f"{seconds:.3g} s",
-            f"{both:.3g} s",
-            f"{seconds / both:.0f}x",
-            f"{seconds / one:.0f}x",
-        )
-
-
-if __name__ == "__main__":
-    main()
+        own = timed(lambda m=matrices: ours(m), 5)[0]
+        yield Ratio(f"Alignment of {name}", "NetworkX with SciPy", seconds, own, 50)

@@ -3,15 +3,12 @@
 Each way runs in a process of its own. Times leave out the imports.
 """
 
-import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from common import LAUNCHER, print_header, print_row
+from common import Ratio, run_python
 from pyarrow import csv
 
 TRANSFERS, ACCOUNTS, REPEATS = 10_000_000, 1_000_000, 3
@@ -33,7 +30,7 @@ from scipy import sparse
 from graphshape import read_graph
 path, start = sys.argv[1], time.perf_counter()
 {}
-print(time.perf_counter() - start)
+open(path + ".time", "w").write(str(time.perf_counter() - start))
 """
 
 
@@ -51,18 +48,15 @@ def write(path):
 
 
 def measure(code, path):
-    command = [sys.executable, "-c", LAUNCHER, sys.executable, "-c", TIMED.format(code), path]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    return json.loads(done.stderr), int(done.stdout) * (1 if sys.platform == "darwin" else 1024)
+    memory = run_python("-c", TIMED.format(code), path)[1]
+    return float(Path(f"{path}.time").read_text()), memory
 
 
-if __name__ == "__main__":
+def reading():
     with tempfile.TemporaryDirectory() as folder:
         write(path := Path(folder, "transfers.csv"))
         runs = [[measure(code, path) for code in WAYS.values()] for _ in range(REPEATS)]
-    medians = np.median(runs, axis=0)
-    print_header("Way", "Time", "Peak memory", "Its time over ours")
-    for name, (seconds, memory) in zip(WAYS, medians, strict=True):
-        print_row(
-            name, f"{seconds:.2f} s", f"{memory / 1e9:.2f} GB", f"{seconds / medians[0, 0]:.1f}x"
-        )
+    (own, own_memory), *others = np.median(runs, axis=0)
+    for name, (seconds, memory) in zip(list(WAYS)[1:], others, strict=True):
+        remark = f"{memory:.2f}, {own_memory:.2f} GB"
+        yield Ratio("Ten million transfers, CSV to graph", name, seconds, own, 2, remark)

@@ -5,6 +5,7 @@ import signal
 import socket
 import time
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -150,6 +151,7 @@ def test_a_cluster_without_workers_is_a_clear_error(monkeypatch):
 
 def test_a_scheduler_that_stops_midway_is_a_clear_error():
     with (
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
         LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOCAL) as brief,
         pytest.raises(gs.InputError, match="was lost"),
         gs.cluster(brief.scheduler_address),

@@ -51,11 +51,6 @@ def inlined_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(forceinline=True, **options)(function)
 
 
-def fused_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """An inner kernel that may round a product and a sum only once."""
-    return kernel(function, _nrt=False, fastmath={"contract"})
-
-
 @kernel
 def with_room(array: np.ndarray, used: int, extra: int) -> np.ndarray:
     """`array`, or a larger copy if `extra` more entries would not fit after the used ones."""

@@ -172,8 +172,8 @@ def _blas_limit(threads: int) -> AbstractContextManager[Any]:
     """Never raises a limit. There is one per process, so only the outermost map sets it."""
     if _stops.get():
         return nullcontext()
-    pools = _blas()
-    return pools.limit(limits=min([threads, *(pool["num_threads"] for pool in pools.info())]))
+    above = [pool.filepath for pool in _blas().lib_controllers if pool.num_threads > threads]
+    return _blas().select(filepath=above).limit(limits=threads) if above else nullcontext()
 
 
 @cache

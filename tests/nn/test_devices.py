@@ -106,3 +106,12 @@ def test_no_step_copies_to_the_host(fit, as_on_a_gpu, monkeypatch):
         monkeypatch.setattr(module, "train", train)
     fit()
     assert "cross_entropy" in watch.names and not TO_HOST & set(watch.names)
+
+
+def test_gradients_can_be_differentiated_again():
+    dense = torch.tensor([[1.0, 2.0], [0.0, 3.0]])
+    x = torch.ones(2, 1, requires_grad=True)
+    (slope,) = torch.autograd.grad(
+        nn.SparseMatrix(dense.numpy())(x).square().sum(), x, None, True, True
+    )
+    assert_close(torch.autograd.grad(slope.sum(), x)[0], 2 * dense.T @ dense @ x.detach())

@@ -157,6 +157,7 @@ class GraphSet:
         return cls.from_union(union, offsets_of(np.bincount(pairs >> 32)), node_ids, ids)
 
     def with_labels(self, labels: Labels | None) -> Self:
+        """The same graphs with other labels, by id."""
         return self.from_union(self.union, self.offsets, self.node_ids, self.ids, labels)
 
     @property

@@ -73,12 +73,12 @@ class SparseMatrix(nn.Module):
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, forward: Map, backward: Map, x: Tensor) -> Tensor:
-        ctx.transposed = backward
+        ctx.maps = backward, forward
         return forward(x)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[None, None, Tensor]:
-        return None, None, ctx.transposed(gradients[0])
+        return None, None, _Linear.apply(*ctx.maps, gradients[0])
 
 
 def suits_kernel(x: Tensor) -> bool:

@@ -87,6 +87,7 @@ def plot_calibration(table: pd.DataFrame) -> Figure:
 
 @styled
 def plot_distances(table: pd.DataFrame) -> Figure:
+    """The histogram of distances in shape that TIMR's quantiles come from."""
     figure = Figure(figsize=(5.5, 3.4))
     axes = figure.subplots()
     axes.stairs(table["pairs"], [*table["from"], table["to"].iloc[-1]], fill=True, color=COLOURS[0])

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import fused_kernel, inlined_kernel, kernel
+from graphshape.compiled import inlined_kernel, inner_kernel, kernel
+from graphshape.lanes import plus, store, zeros
 from graphshape.topology.hashing import mix
 
 LANES = 8  # vectors are filtered this many at a time
-ZEROS = (0.0,) * LANES
 RELATIVE_GAP, SMALLEST_GAP = 1e-3, 1e-5  # eigenvalues closer than this share an eigenspace
 VECTOR_ERROR = 1e-7
 AMPLIFICATION = 1e5  # per round; more would drown the higher vectors in the lower
@@ -164,35 +164,16 @@ def _filter(
         _step(operator, spare, block, centre, 2 / radius, 1.0)
 
 
-@fused_kernel
+@inner_kernel
 def _step(
     operator: Operator, block: np.ndarray, out: np.ndarray, shift: float, factor: float, keep: float
 ) -> None:
     """out = factor * (N - shift) block - keep * out."""
     for lane in range(0, block.shape[1], LANES):
         for row in range(len(block)):
-            total = _plus(ZEROS, -shift, block, row, lane)
+            total = plus(zeros(block, LANES), -shift, block, row, lane)
+            if keep:
+                total = plus(total, -keep / factor, out, row, lane)
             for entry in range(operator.starts[row], operator.starts[row + 1]):
-                total = _plus(total, operator.values[entry], block, operator.columns[entry], lane)
-            for at in range(LANES):
-                old = keep * out[row, np.uint64(lane + at)] if keep else 0.0
-                out[row, np.uint64(lane + at)] = factor * total[at] - old
-
-
-@fused_kernel
-def _plus(
-    total: tuple[float, ...], weight: float, block: np.ndarray, row: int, lane: int
-) -> tuple[float, ...]:
-    """Eight running sums as a tuple, which stays in registers."""
-    x = block[row, lane:]
-    a, b, c, d, e, f, g, h = total
-    return (
-        a + weight * x[0],
-        b + weight * x[1],
-        c + weight * x[2],
-        d + weight * x[3],
-        e + weight * x[4],
-        f + weight * x[5],
-        g + weight * x[6],
-        h + weight * x[7],
-    )
+                total = plus(total, operator.values[entry], block, operator.columns[entry], lane)
+            store(total, factor, out, row, lane)
