@@ -20,7 +20,8 @@ from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.distances import checked_order
 from graphshape.topology.transport import Workspace, distance, workspace
 
-BINS = 16
+BINS = 64
+SEEDS_PER_NEIGHBOUR, SEED_WINDOW = 3, 512  # seeds are sought this many shapes to either side
 MOST_CLOSE_PAIRS = 200_000_000
 
 
@@ -65,7 +66,8 @@ def _nearest(
     """The k + 1 nearest diagrams to each shape in a span of the index."""
     size = stop - start, k + 1
     found, lengths = np.full(size, len(stored)), np.full(size, np.inf)
-    _fill_nearest(index, *members, start, stop, order, workspace(stored), found, lengths)
+    seeds = np.empty(count := SEEDS_PER_NEIGHBOUR * (k + 1), np.int64), np.empty(count)
+    _fill_nearest(index, members, start, order, workspace(stored), seeds, found, lengths)
     return found, lengths
 
 
@@ -186,45 +188,74 @@ def _index_of(diagrams: Diagrams, order: float) -> Index:
 
 
 @inlined_kernel
-def _may_be_within(index: Index, first: int, second: int, radius: float) -> bool:
-    bound = 0.0
-    for column in range(BINS):
-        bound += abs(index.areas[first, column] - index.areas[second, column])
-    return bound <= radius + index.slack
+def _bound(index: Index, first: int, second: int) -> float:
+    """In four sums, which the processor adds up side by side."""
+    x, y = index.areas[first], index.areas[second]
+    a = b = c = d = 0.0
+    for at in range(0, BINS, 4):
+        a, b = a + abs(x[at] - y[at]), b + abs(x[at + 1] - y[at + 1])
+        c, d = c + abs(x[at + 2] - y[at + 2]), d + abs(x[at + 3] - y[at + 3])
+    return float(max(a + b + c + d, abs(index.norms[first] - index.norms[second])))
 
 
 @inner_kernel
 def _fill_nearest(
     index: Index,
-    starts: np.ndarray,
-    members: np.ndarray,
+    members: tuple[np.ndarray, np.ndarray],
     start: int,
-    stop: int,
+    order: float,
+    space: Workspace,
+    seeds: tuple[np.ndarray, np.ndarray],
+    found: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
+    """The likeliest shapes go first, so that the walk begins with a small radius."""
+    (likeliest, bounds), norms = seeds, index.norms
+    for row in range(len(found)):
+        rank, best, radii = start + row, found[row], lengths[row]
+        for at in range(len(bounds)):
+            likeliest[at], bounds[at] = len(norms), np.inf
+        for other in range(max(0, rank - SEED_WINDOW), min(rank + SEED_WINDOW, len(norms))):
+            bound = _bound(index, rank, other)
+            if bound < bounds[-1]:
+                _insert(likeliest, bounds, other, bound)
+        for at, other in enumerate(likeliest):
+            if other < len(norms) and bounds[at] <= radii[-1] + index.slack:
+                _try(index, members, rank, other, order, space, best, radii)
+        below, above = rank, rank + 1
+        while below >= 0 or above < len(norms):
+            gap_below = norms[rank] - norms[below] if below >= 0 else np.inf
+            gap_above = norms[above] - norms[rank] if above < len(norms) else np.inf
+            if min(gap_below, gap_above) > radii[-1] + index.slack:
+                break
+            if gap_below <= gap_above:
+                other, below = below, below - 1
+            else:
+                other, above = above, above + 1
+            if _bound(index, rank, other) <= radii[-1] + index.slack:
+                is_new = True
+                for seed in likeliest:
+                    is_new &= seed != other
+                if is_new:
+                    _try(index, members, rank, other, order, space, best, radii)
+
+
+@inlined_kernel
+def _try(
+    index: Index,
+    members: tuple[np.ndarray, np.ndarray],
+    rank: int,
+    other_rank: int,
     order: float,
     space: Workspace,
     found: np.ndarray,
     lengths: np.ndarray,
 ) -> None:
-    norms, last = index.norms, found.shape[1] - 1
-    for rank in range(start, stop):
-        shape, row = index.shapes[rank], rank - start
-        below, above = rank, rank + 1
-        while below >= 0 or above < len(norms):
-            gap_below = norms[rank] - norms[below] if below >= 0 else np.inf
-            gap_above = norms[above] - norms[rank] if above < len(norms) else np.inf
-            if min(gap_below, gap_above) > lengths[row, last] + index.slack:
-                break
-            if gap_below <= gap_above:
-                candidate, below = below, below - 1
-            else:
-                candidate, above = above, above + 1
-            if not _may_be_within(index, rank, candidate, lengths[row, last]):
-                continue
-            other = index.shapes[candidate]
-            length = distance(index.offsets, index.points, shape, other, order, space)
-            for entry in range(starts[other], starts[other + 1]):
-                if not _insert(found[row], lengths[row], members[entry], length):
-                    break
+    (starts, positions), other = members, index.shapes[other_rank]
+    length = distance(index.offsets, index.points, index.shapes[rank], other, order, space)
+    for entry in range(starts[other], starts[other + 1]):
+        if not _insert(found, lengths, positions[entry], length):
+            break
 
 
 @inlined_kernel
@@ -249,7 +280,7 @@ def _close_pairs(
         for candidate in range(rank + 1, min(rank + 1 + window, len(index.norms))):
             if index.norms[candidate] - index.norms[rank] > radius + index.slack:
                 break
-            if not _may_be_within(index, rank, candidate, radius):
+            if _bound(index, rank, candidate) > radius + index.slack:
                 continue
             shape, other = index.shapes[rank], index.shapes[candidate]
             length = distance(index.offsets, index.points, shape, other, order, space)
