@@ -53,8 +53,8 @@ def test_the_bound_holds_for_blas_and_is_lifted_again():
     def sizes():
         return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
 
-    with bounded(None):
-        before = sizes()
+    map_chunks(range, 1, 1)  # loads every copy of BLAS
+    before = sizes()
     with bounded(1):
         assert set(sizes()) == {thread_count(None)} == {1}
     assert sizes() == before

@@ -36,11 +36,10 @@ def thread_count(n_jobs: int | None) -> int:
 
 @contextmanager
 def bounded(n_jobs: int | None) -> Iterator[None]:
-    """Within this block neither our maps nor BLAS use more threads than this."""
-    threads = thread_count(n_jobs)
-    token = _allowance.set(threads)
+    """Within this block our maps use no more threads than this, and BLAS only one."""
+    token = _allowance.set(thread_count(n_jobs))
     try:
-        with _blas_limit(threads):
+        with _one_blas_thread():
             yield
     finally:
         _allowance.reset(token)
@@ -147,7 +146,7 @@ def _on_threads(
     errors: list[BaseException] = []
     # The main thread only waits, or it would not see Ctrl-C until its kernel ends.
     helps = threading.current_thread() is not threading.main_thread()
-    with _blas_limit(share):
+    with _one_blas_thread():
         try:
             pool = _pool(os.getpid())
             others = [pool.submit(copy_context().run, drain) for _ in range(lanes - helps)]
@@ -168,12 +167,13 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(4096, thread_name_prefix="graphshape")
 
 
-def _blas_limit(threads: int) -> AbstractContextManager[Any]:
-    """Never raises a limit. There is one per process, so only the outermost map sets it."""
-    if _stops.get():
-        return nullcontext()
-    above = [pool.filepath for pool in _blas().lib_controllers if pool.num_threads > threads]
-    return _blas().select(filepath=above).limit(limits=threads) if above else nullcontext()
+def _one_blas_thread() -> AbstractContextManager[Any]:
+    """Its rounding depends on its threads, and they would compete with ours.
+
+    The limit is the whole process's, so only the caller that lowers it gives it back.
+    """
+    is_set = all(pool.num_threads == 1 for pool in _blas().lib_controllers)
+    return nullcontext() if is_set else _blas().limit(limits=1)
 
 
 @cache

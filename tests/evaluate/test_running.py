@@ -52,7 +52,7 @@ def test_test_labels_change_no_prediction_of_any_model(job, tmp_path):
 
 def test_an_interrupted_study_resumes_and_other_input_does_not(tmp_path, monkeypatch):
     data, labels, model = nodes()
-    arguments = {"splits": make_splits(labels, 3), "model": model}
+    arguments = {"splits": make_splits(labels, 3), "model": model, "n_jobs": 1}
     expected = evaluate(data, labels, **arguments).tables["runs"]
     fits, fit = [], contenders.Estimator.__call__
 
