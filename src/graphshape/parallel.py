@@ -18,7 +18,7 @@ from graphshape.errors import check_count
 from graphshape.remote import connected
 
 Result = TypeVar("Result")
-FIRST_CHUNK, SMALLEST_TAIL, GROWTH, SECONDS_PER_CHUNK = 2, 32, 16, 0.1
+GROWTH, SECONDS_PER_CHUNK = 16, 0.1
 NODES_AT_ONCE = 500_000  # jobs run side by side only while their data together is this small
 
 _usable_cores = cache(joblib.cpu_count)
@@ -62,16 +62,19 @@ def map_chunks(
     n_jobs: int | None,
     largest: int = 2048,
     send: tuple[Any, ...] = (),
+    smallest: int = 8,
 ) -> list[Result]:
     """Call `work(*send, start, stop)` over `range(count)`; results come back in order.
 
-    There is at least one chunk, and none is above `largest`. Work that takes all its data from
-    `send` and changes none of it runs on the cluster, if there is one and a second chunk for it.
+    There is at least one chunk. None is above `largest`, or, if there is work enough for all
+    threads, much below `smallest`. Work that takes all its data from `send` and changes none of it
+    runs on the cluster, if there is one and a second chunk for it.
     """
     threads = thread_count(n_jobs)
     if send and count > largest and (cluster := connected.get()):
         return cluster.map(partial(_alone, work), cluster.spans(count, largest), send)
-    return _on_threads(partial(work, *send), count, largest, min(threads, max(count, 1)), 1)
+    sizes = max(1, min(smallest, largest, count // (2 * threads))), largest
+    return _on_threads(partial(work, *send), count, sizes, min(threads, max(count, 1)), 1)
 
 
 def map_jobs(
@@ -96,7 +99,7 @@ def map_jobs(
 
     if (lanes := jobs_at_once(len(jobs), n_jobs, n_nodes)) <= 1:
         return list(map(run, range(len(jobs))))
-    return _on_threads(run, len(jobs), 1, lanes, thread_count(n_jobs) // lanes)
+    return _on_threads(run, len(jobs), (1, 1), lanes, thread_count(n_jobs) // lanes)
 
 
 def jobs_at_once(count: int, n_jobs: int | None, n_nodes: int) -> int:
@@ -113,32 +116,31 @@ def _alone(work: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def _on_threads(
-    work: Callable[[int, int], Result], count: int, largest: int, lanes: int, share: int
+    work: Callable[[int, int], Result], count: int, sizes: tuple[int, int], lanes: int, share: int
 ) -> list[Result]:
     """Chunks are sized to take a tenth of a second, as a running kernel cannot be stopped."""
     results: dict[int, Result] = {}
+    smallest, largest = sizes
     taken, lock, stopped = 0, threading.Lock(), np.zeros(1, dtype=bool)
 
     def drain() -> None:
         nonlocal taken
         _allowance.set(share), _stops.set((*_stops.get(), stopped))
-        size = min(FIRST_CHUNK, largest)
+        size = smallest
         try:
             while not stopped[0]:
                 stop_if_asked()
                 with lock:  # towards the end chunks shrink, so that all threads finish together
                     start = taken
                     fair = count if lanes == 1 else (count - start) // (2 * lanes)
-                    taken = start + min(
-                        size, max(fair, min(SMALLEST_TAIL, count // (8 * lanes)), 1)
-                    )
+                    taken = start + min(size, max(fair, smallest))
                     stop = min(taken, count)
                 if start >= max(count, 1):
                     return
                 began = perf_counter()
                 results[start] = work(start, stop)
                 ratio = SECONDS_PER_CHUNK / (perf_counter() - began + 1e-9)
-                size = max(1, min(int(size * min(ratio, GROWTH)), largest))
+                size = max(smallest, min(int(size * min(ratio, GROWTH)), largest))
         except BaseException as error:
             errors.append(error)
             stopped[0] = True

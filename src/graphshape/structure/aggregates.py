@@ -40,7 +40,8 @@ def fill_summaries(
         _summarise(starts[start : stop + 1], members, values, np.empty((2, values.shape[1])), found)
         out[start:stop] = found[:, chosen].reshape(out[start:stop].shape)
 
-    map_chunks(fill, len(out), None, largest=max(64, CELLS_PER_CHUNK // (values.shape[1] + 1)))
+    size = max(64, CELLS_PER_CHUNK // (values.shape[1] + 1))
+    map_chunks(fill, len(out), None, size, smallest=size)
 
 
 @inner_kernel

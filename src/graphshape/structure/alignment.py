@@ -145,7 +145,7 @@ def align(
     attributes = pd.DataFrame(union.features if "attributes" in channels else None, index=union.ids)
     settings = Settings(width, field, tuple(channels), dimensions, signed, teleport)
     shared = graphs, _digests(attributes, union.n_nodes), extra
-    parts = map_chunks(partial(_align_span, settings), len(graphs), n_jobs, 512, shared)
+    parts = map_chunks(partial(_align_span, settings), len(graphs), n_jobs, 512, shared, 256)
     members, by_node, by_member = zip(*parts, strict=True)
     nodes = pd.DataFrame(_joined(by_node), union.ids, copy=False)
     return Alignment(width, offsets, np.concatenate(members), nodes, attributes, _joined(by_member))

@@ -78,7 +78,7 @@ def diagrams_at(
 ) -> Diagrams:
     """The diagrams of the chosen nodes alone, in dimension 0 or 1."""
     work = partial(_rows_at, hops, max_size, int(dimension))
-    chunks = map_chunks(work, len(centres), n_jobs, 2048, (skeleton, centres, filtration))
+    chunks = map_chunks(work, len(centres), n_jobs, 2048, (skeleton, centres, filtration), 128)
     lengths, points = map(np.concatenate, zip(*chunks, strict=True))
     return Diagrams.from_sorted(lengths, points.reshape(-1, 3))
 

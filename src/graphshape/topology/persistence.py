@@ -163,7 +163,7 @@ def diagram_rows(
         np.empty(257, dtype=np.uint32),
     )
     lengths = np.empty(len(centres), dtype=np.int64)
-    rows, done, used, n_terms = np.empty(48 * len(centres)), ZERO, ZERO, ZERO + 2**18
+    rows, done, used, n_terms = np.empty(48 * len(centres)), ZERO, ZERO, ZERO + 2**16
     added = complex_buffers(max_size * dimension, most_edges * dimension, is_stopped)
     while True:
         for_holes = added, winding_buffers(most_edges * dimension, n_terms * dimension)
