@@ -53,7 +53,8 @@ def test_the_bound_holds_for_blas_and_is_lifted_again():
     def sizes():
         return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
 
-    map_chunks(range, 1, 1)  # loads every copy of BLAS
+    with bounded(1):  # loads every copy of BLAS
+        pass
     before = sizes()
     with bounded(1):
         assert set(sizes()) == {thread_count(None)} == {1}

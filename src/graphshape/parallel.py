@@ -148,16 +148,15 @@ def _on_threads(
     errors: list[BaseException] = []
     # The main thread only waits, or it would not see Ctrl-C until its kernel ends.
     helps = threading.current_thread() is not threading.main_thread()
-    with _one_blas_thread():
-        try:
-            pool = _pool(os.getpid())
-            others = [pool.submit(copy_context().run, drain) for _ in range(lanes - helps)]
-            if helps:
-                copy_context().run(drain)
-            while wait(others, timeout=1).not_done:  # Windows delivers Ctrl-C only between waits
-                pass
-        finally:
-            stopped[0] = True
+    try:
+        pool = _pool(os.getpid())
+        others = [pool.submit(copy_context().run, drain) for _ in range(lanes - helps)]
+        if helps:
+            copy_context().run(drain)
+        while wait(others, timeout=1).not_done:  # Windows delivers Ctrl-C only between waits
+            pass
+    finally:
+        stopped[0] = True
     if errors:
         raise errors[0]
     return [results[start] for start in sorted(results)]

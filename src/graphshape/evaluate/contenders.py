@@ -162,32 +162,41 @@ def label_spreading(task: Task) -> np.ndarray:
 def gcn(task: Task) -> np.ndarray:
     """Two graph convolutions on attributes, or else flow statistics; a graph takes the mean."""
     union, device = side_by_side(task.data)[0], device_named(task.device)
-    inputs = _node_inputs(union)
-    features = (SparseMatrix(inputs) if sparse.issparse(inputs) else torch.from_numpy(inputs)).to(
-        device
-    )
-    laplacian = GeneralisedLaplacian(union.symmetrised).to(device)
-    pool = SparseMatrix(_means(task.data)).to(device)
-    (rows, truth), (checked_rows, checked_truth) = (
-        torch.tensor(np.array([part.index, part], dtype=np.int64), device=device)
+    inputs, means = _node_inputs(union), _means(task.data)
+    edges = GeneralisedLaplacian(union.symmetrised).edges.to_scipy()
+    labelled = np.append(task.train.index, task.validation.index).astype(np.int64)
+    truth, checked_truth = (
+        torch.tensor(part.to_numpy(np.int64), device=device)
         for part in (task.train, task.validation)
     )
+
+    def scorer(rows: Any) -> Callable[[nn.Module], Tensor]:
+        """Other graphs of a set cannot reach these rows, so their nodes are left out."""
+        nodes = means[rows].indices if isinstance(task.data, GraphSet) else slice(None)
+        own = (SparseMatrix if sparse.issparse(inputs) else torch.tensor)(inputs[nodes]).to(device)
+        parts = edges[nodes][:, nodes], means[rows][:, nodes]
+        laplacian, pool = (SparseMatrix(part).to(device) for part in parts)
+        return lambda network: pool(network(own, laplacian))
+
     with torch_settings(device, task.n_jobs, union.n_nodes, task.seed):
         input_dropout = 0.5 if sparse.issparse(inputs) else 0.0
         network = TRINetwork(inputs.shape[1], task.n_classes, input_dropout=input_dropout).to(
             device
         )
+        scores = scorer(labelled)
 
         def losses() -> Iterator[Tensor]:
-            yield functional.cross_entropy(pool(network(features, laplacian))[rows], truth)
+            yield functional.cross_entropy(scores(network)[: len(truth)], truth)
 
-        def validation_loss(judged: nn.Module) -> float | None:
-            each = calibrate(pool(judged(features, laplacian))[checked_rows], checked_truth)[1]
-            return float(each.mean()) if len(each) else None
+        def validate() -> tuple[float, Tensor]:
+            return calibrate(scores(network)[len(truth) :], checked_truth)
+
+        def validation_loss(_: nn.Module) -> float | None:
+            return float(validate()[1].mean()) if len(checked_truth) else None
 
         train(network, losses, validation_loss, GCN_SCHEDULE)
-        scores = pool(network(features, laplacian)).detach()
-    return probabilities(scores, calibrate(scores[checked_rows], checked_truth)[0])
+        with torch.no_grad():
+            return probabilities(scorer(slice(None))(network), validate()[0])
 
 
 def _node_inputs(graph: Graph) -> Any:

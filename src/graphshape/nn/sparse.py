@@ -42,6 +42,10 @@ class SparseMatrix(nn.Module):
         """The sum of (decay A)^i x, for i from 0 to `steps`."""
         return self._linear(partial(_series, decay=decay, steps=steps), x, self.values)
 
+    def to_scipy(self) -> sparse.csr_array:
+        parts = self.values, self.columns, self.starts
+        return sparse.csr_array(tuple(part.cpu().numpy() for part in parts), self.shape)
+
     def _linear(self, apply: Callable[..., Tensor], x: Tensor, values: Tensor) -> Tensor:
         if x.ndim != 2 or len(x) != self.shape[1]:
             raise InputError(f"Expected ({self.shape[1]}, k) values, not {tuple(x.shape)}.")

@@ -12,7 +12,7 @@ import pandas as pd
 from graphshape.errors import InputError, check_choice, check_count
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.tables import as_floats, as_numbers, is_category
-from graphshape.parallel import map_chunks
+from graphshape.parallel import bounded, map_chunks
 from graphshape.ragged import offsets_of
 from graphshape.structure.centrality import degree_centrality, pagerank
 from graphshape.structure.fields import (
@@ -145,7 +145,8 @@ def align(
     attributes = pd.DataFrame(union.features if "attributes" in channels else None, index=union.ids)
     settings = Settings(width, field, tuple(channels), dimensions, signed, teleport)
     shared = graphs, _digests(attributes, union.n_nodes), extra
-    parts = map_chunks(partial(_align_span, settings), len(graphs), n_jobs, 512, shared, 256)
+    with bounded(n_jobs):
+        parts = map_chunks(partial(_align_span, settings), len(graphs), n_jobs, 512, shared, 256)
     members, by_node, by_member = zip(*parts, strict=True)
     nodes = pd.DataFrame(_joined(by_node), union.ids, copy=False)
     return Alignment(width, offsets, np.concatenate(members), nodes, attributes, _joined(by_member))

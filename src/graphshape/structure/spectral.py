@@ -7,7 +7,7 @@ import numpy as np
 from graphshape.compiled import inlined_kernel, kernel
 from graphshape.errors import check_count
 from graphshape.graph import Graph, GraphSet
-from graphshape.parallel import map_chunks
+from graphshape.parallel import bounded, map_chunks
 from graphshape.structure.centrality import side_by_side
 from graphshape.structure.eigen import LANES, Operator, eigenspace, solve_dense, solve_sparse
 from graphshape.topology.components import root
@@ -56,7 +56,8 @@ def spectra(
         np.zeros((n_graphs, dimensions, 2), dtype=np.int64),
     )
     parts = offsets, matrix.indptr, matrix.indices, matrix.data
-    map_chunks(lambda *span: _fill(*parts, *span, every_vector, found), n_graphs, n_jobs, 64)
+    with bounded(n_jobs):
+        map_chunks(lambda *span: _fill(*parts, *span, every_vector, found), n_graphs, n_jobs, 64)
     return found
 
 
