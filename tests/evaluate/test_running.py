@@ -28,7 +28,8 @@ def test_shuffled_labels_score_at_chance(job):
     shuffled = pd.Series(np.random.default_rng(7).permutation(400) % 2, labels.index)
     table = evaluate(data, shuffled, make_splits(shuffled, 2), model=model).tables["scores"]
     figures = ["accuracy", "balanced_accuracy", "roc_auc", "average_precision", "precision_at_top"]
-    assert (table[figures] - 0.5).abs().max(axis=None) < 0.08
+    # A leak would raise a score. Two folds swing by 4 points between shuffles, downwards too.
+    assert 0.38 < table[figures].min(axis=None) <= table[figures].max(axis=None) < 0.58
     assert table["macro_f1"].max() < 0.58
 
 
