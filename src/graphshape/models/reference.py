@@ -171,6 +171,8 @@ def coverage(job: str, unfamiliar: int, total: int, which: str = "unlabelled") -
     """A sentence on how many rows an estimate says nothing about."""
     if not total:
         return f"All {job} here are labelled, so the estimate covers them all."
+    if not unfamiliar:
+        return f"The estimate covers all {total:,} {which} {job}: each is like some labelled one."
     counts = f"{unfamiliar:,} of the {total:,} {which} {job} ({unfamiliar / total:.0%})"
     if unfamiliar <= (1 - MOSTLY_COVERED) * total:
         return f"The estimate covers most of the rest: only {counts} are unlike any labelled one."
