@@ -145,8 +145,9 @@ def _totals(graphs: GraphSet, flows: pd.DataFrame, owners: np.ndarray) -> pd.Dat
     table = pd.DataFrame({"nodes": graphs.sizes, "edges": total(flows["degree"]) / 2})
     table["density"] = table["edges"] / np.maximum(graphs.sizes * (graphs.sizes - 1) / 2, 1)
     table["transfers"], table["amount"] = total(flows["out_transfers"]), total(flows["out_amount"])
+    linked = links(union)
     for name, connection in (("parts", "weak"), ("strong_parts", "strong")):
-        parts = connected_components(links(union), connection=connection)[1]
+        parts = connected_components(linked, connection=connection)[1]
         sizes = np.bincount(parts)[parts]
         table[name] = total(1 / sizes).round()
         table[f"largest_of_{name}"] = np.maximum.reduceat(sizes, graphs.offsets[:-1]) / graphs.sizes

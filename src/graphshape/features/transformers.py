@@ -15,7 +15,6 @@ from graphshape.features.shape import ShapeColumns
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import as_index
 from graphshape.parallel import bounded
-from graphshape.reuse import reusing
 from graphshape.structure.aggregates import SUMMARIES, summarise
 from graphshape.topology.planning import plan_reach
 
@@ -28,7 +27,7 @@ class _Named(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def _measured(self, data: Any) -> pd.DataFrame:
-        with reusing(), bounded(self.n_jobs):
+        with bounded(self.n_jobs):
             return self._measure(data)
 
     def _remember(self, data: Graph | GraphSet) -> Self:

@@ -34,7 +34,7 @@ def csv_bytes(table: pd.DataFrame, float_format: str | None = None) -> bytes:
 def _cells(values: pd.Series, float_format: str | None) -> pd.Series:
     if values.dtype.kind != "f" or float_format is None:
         return values if values.dtype.kind in "biufM" else _guarded(values)
-    # pandas takes three times as long per number, and would format each repeat anew.
+    # pandas would format each repeat anew.
     codes, distinct = pd.factorize(values)
     texts = np.array([*(float_format % number for number in distinct.tolist()), ""], dtype=object)
     return pd.Series(texts[codes], values.index, dtype=object)

@@ -64,9 +64,9 @@ class SparseMatrix(nn.Module):
 
     def _transpose(self) -> list[Tensor]:
         """Its offsets and columns, where its entries stand in `values`, and those entries."""
-        places = np.arange(len(self.values), dtype=np.int32)
-        parts = places, self.columns.cpu().numpy(), self.starts.cpu().numpy()
-        turned = sparse.csr_array(parts, self.shape).T.tocsr()
+        places = self.to_scipy()
+        places.data = np.arange(places.nnz, dtype=np.int32)
+        turned = places.T.tocsr()
         found = [
             torch.from_numpy(part).to(self.starts)
             for part in (turned.indptr, turned.indices, turned.data)
@@ -86,7 +86,7 @@ class _Linear(torch.autograd.Function):
 
 
 def suits_kernel(x: Tensor) -> bool:
-    """Our own kernel is several times as fast as torch's on a CPU."""
+    """Our own kernels take float32 on a CPU; all else goes through torch's operations."""
     return x.is_cpu and x.dtype == torch.float32
 
 

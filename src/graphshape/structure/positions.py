@@ -31,7 +31,7 @@ def _principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _orthonormal(vectors: np.ndarray) -> np.ndarray:
-    """Through the small matrix of inner products, which is many times as fast as QR.
+    """Through the small matrix of inner products, which spares a QR of the tall one.
 
     Directions that are lost in rounding become zero.
     """

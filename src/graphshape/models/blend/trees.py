@@ -52,12 +52,10 @@ class Trees:
     def probabilities(self, scene: Any, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
         table, leaves = scene.table(self.source, rows, known), self._leaves
 
-        def scores(number: int, _: int) -> np.ndarray:
-            return leaves.scores(
-                table.part(slice(number * BLOCK, (number + 1) * BLOCK), leaves.used)
-            )
+        def scores(start: int, stop: int) -> np.ndarray:
+            return leaves.scores(table.part(slice(start, stop), leaves.used))
 
-        parts = map_chunks(scores, -(-len(rows) // BLOCK), scene.n_jobs, largest=1)
+        parts = map_chunks(scores, len(rows), scene.n_jobs, BLOCK, smallest=BLOCK)
         found = np.concatenate(parts)
         return softmax(found if found.shape[1] > 1 else np.hstack([0 * found, found]), axis=1)
 
