@@ -1,6 +1,9 @@
-PYTHON ?= python3
+# 3.14 comes first, since GUDHI, which the tests compare with, has no build for 3.15.
+CANDIDATES := python3.14 python3 python3.15
+IS_SUITABLE := -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null
+PYTHON ?= $(shell for p in $(CANDIDATES); do $$p $(IS_SUITABLE) && echo $$p && break; done)
 BIN := .venv/bin
-TORCH := torch==2.13.0
+INSTALL := $(BIN)/uv pip install -q --python $(BIN)/python
 
 .PHONY: demo test
 
@@ -14,22 +17,19 @@ test: .venv/.installed-test
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
 
-# PyPI's torch for Linux brings gigabytes of CUDA, so a CPU build is asked for by name: from pip's
-# configured sources if they hold one, else from PyTorch's own index. On macOS there is only one.
-.venv/.torch:
-	$(PYTHON) -m venv .venv
-ifeq ($(shell uname -s),Linux)
-	$(BIN)/pip install -q "$(TORCH)+cpu" 2>/dev/null || \
-		$(BIN)/pip install -q "$(TORCH)" --index-url https://download.pytorch.org/whl/cpu
-else
-	$(BIN)/pip install -q "$(TORCH)"
-endif
+$(BIN)/uv:
+	@$(or $(PYTHON),false) $(IS_SUITABLE) || { \
+		echo "graphshape needs Python 3.14 or later, with its venv module, and none was found."; \
+		echo "Install it from https://www.python.org/downloads/ or with 'uv python install 3.14'."; \
+		echo "If it is installed already, name it: make $(or $(MAKECMDGOALS),demo) PYTHON=/path/to/python"; \
+		exit 1; } >&2
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install -q uv
+
+.venv/.installed: pyproject.toml | $(BIN)/uv
+	$(INSTALL) -e .
 	touch $@
 
-.venv/.installed: pyproject.toml .venv/.torch
-	$(BIN)/pip install -q -e .
-	touch $@
-
-.venv/.installed-test: pyproject.toml .venv/.torch
-	$(BIN)/pip install -q -e ".[test]"
+.venv/.installed-test: pyproject.toml | $(BIN)/uv
+	$(INSTALL) -e ".[test]"
 	touch $@ .venv/.installed

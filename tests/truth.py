@@ -1,10 +1,9 @@
 """Independent references, and random inputs to compare on."""
 
-import gudhi
 import networkx as nx
 import numpy as np
 import pandas as pd
-from gudhi.wasserstein import wasserstein_distance
+import pytest
 from scipy import sparse
 
 from graphshape import Graph
@@ -33,7 +32,7 @@ def undirected(graph):
 
 
 def gudhi_diagram(network, node_value, edge_value, dimension):
-    tree = gudhi.SimplexTree()
+    tree = pytest.importorskip("gudhi").SimplexTree()
     for node in network:
         tree.insert([node], node_value(node))
     for u, v in network.edges:
@@ -61,7 +60,8 @@ def random_diagrams(seed, count):
 
 
 def pot_distance(a, b, order):
-    return wasserstein_distance(a, b, order=order, internal_p=np.inf)
+    distance = pytest.importorskip("gudhi.wasserstein").wasserstein_distance
+    return distance(a, b, order=order, internal_p=np.inf)
 
 
 def renumbered(graph, seed):

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
@@ -17,7 +17,6 @@ from threadpoolctl import ThreadpoolController
 from graphshape.errors import check_count
 from graphshape.remote import connected
 
-Result = TypeVar("Result")
 GROWTH, SECONDS_PER_CHUNK = 16, 0.1
 NODES_AT_ONCE = 500_000  # jobs run side by side only while their data together is this small
 
@@ -56,7 +55,7 @@ def stop_flag() -> np.ndarray:
     return next(iter(_stops.get()), np.zeros(1, dtype=bool))
 
 
-def map_chunks(
+def map_chunks[Result](
     work: Callable[..., Result],
     count: int,
     n_jobs: int | None,
@@ -77,7 +76,7 @@ def map_chunks(
     return _on_threads(partial(work, *send), count, sizes, min(threads, max(count, 1)), 1)
 
 
-def map_jobs(
+def map_jobs[Result](
     work: Callable[..., Result],
     jobs: Sequence[Any],
     n_jobs: int | None,
@@ -109,13 +108,13 @@ def jobs_at_once(count: int, n_jobs: int | None, n_nodes: int) -> int:
     return min(count, thread_count(n_jobs), max(1, NODES_AT_ONCE // max(n_nodes, 1)))
 
 
-def _alone(work: Callable[..., Result], *arguments: Any) -> Result:
+def _alone[Result](work: Callable[..., Result], *arguments: Any) -> Result:
     """A worker's thread stands for one core."""
     with bounded(1):
         return work(*arguments)
 
 
-def _on_threads(
+def _on_threads[Result](
     work: Callable[[int, int], Result], count: int, sizes: tuple[int, int], lanes: int, share: int
 ) -> list[Result]:
     """Chunks are sized to take a tenth of a second, as a running kernel cannot be stopped."""

@@ -17,7 +17,7 @@ SECONDS_TO_CONNECT, SECONDS_TO_WAIT_FOR_WORKERS = 5, 60
 CHUNKS_PER_THREAD, MOST_CHUNKS_PER_THREAD = 4, 64
 PIECE = 2**28  # bytes per message; Dask's format holds no more than 4 GB in one
 
-connected: ContextVar["Cluster | None"] = ContextVar("connected", default=None)
+connected: ContextVar[Cluster | None] = ContextVar("connected", default=None)
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def cluster(address: str | None) -> Iterator[None]:
     distributed = extra("distributed", "dask")
     try:
         client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"No Dask scheduler answers at {quoted(address)}. Check the address, such as "
             "tcp://head:8786, and that `dask scheduler` runs there."
@@ -109,7 +109,7 @@ class Cluster:
                 f"One task has ended several workers of {quoted(self.address)}. They probably "
                 "lack memory; start them with a higher --memory-limit."
             ) from None
-        except (distributed.CancelledError, distributed.comm.CommClosedError, TimeoutError):
+        except distributed.CancelledError, distributed.comm.CommClosedError, TimeoutError:
             raise self._lost() from None
         finally:
             if futures and self.client.status == "running":

@@ -5,10 +5,9 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-Result = TypeVar("Result")
 MOST_KEPT = 12
 
 _kept: ContextVar[dict[Hashable, Any] | None] = ContextVar("kept", default=None)
@@ -17,7 +16,7 @@ _locks: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 _guard = threading.Lock()
 
 
-def once(store: dict[Any, Any], key: Hashable, make: Callable[[], Result]) -> Result:
+def once[Result](store: dict[Any, Any], key: Hashable, make: Callable[[], Result]) -> Result:
     """`store[key]`, which the first to ask makes while any others wait."""
     with _guard:
         lock = _locks.setdefault((id(store), key), threading.RLock())
@@ -51,7 +50,7 @@ def reusing(store: dict[Hashable, Any] | None = None) -> Iterator[None]:
         _kept.reset(token)
 
 
-def reused(key: Callable[[], Hashable], make: Callable[[], Result]) -> Result:
+def reused[Result](key: Callable[[], Hashable], make: Callable[[], Result]) -> Result:
     """`make()`, or its earlier result under the same key. No label may enter that result."""
     kept = _kept.get()
     if kept is None:

@@ -147,4 +147,4 @@ def test_the_kernel_numbers_ids_as_pandas_does(monkeypatch, collides):
     assert (numbering.factorize_text([pd.Index(columns[0])]) is None) == collides
     found = ids.number_ids(*columns)
     assert found[0].equals(expected[0])
-    assert all(map(np.array_equal, found[1], expected[1]))
+    assert all(map(np.array_equal, found[1], expected[1], strict=False))

@@ -38,7 +38,7 @@ def _print_table(header: list[Any], rows: list[list[Any]]) -> None:
     Console().print(table)
 
 
-def print_summary(result: "Result") -> None:
+def print_summary(result: Result) -> None:
     metrics = result.metrics
     given, job = metrics["given"], metrics["job"]
     known = sum(given.values())
@@ -55,7 +55,7 @@ def print_summary(result: "Result") -> None:
     say(f"Results are in {result.folder}; start with report.html.")
 
 
-def print_scored(result: "Scored") -> None:
+def print_scored(result: Scored) -> None:
     say("")
     counts = result.predictions["predicted"].value_counts().head(MOST_CLASSES_SHOWN)
     _print_table(["class", "predicted"], [list(pair) for pair in counts.items()])
@@ -72,12 +72,12 @@ def print_scored(result: "Scored") -> None:
     _print_table(["column", "shift", "median before", "now"], rows)
 
 
-def print_similar(table: "pd.DataFrame") -> None:
+def print_similar(table: pd.DataFrame) -> None:
     rows = [[name, f"{shape:.4g}", f"{flow:.3g}"] for name, shape, flow in table.to_numpy()]
     _print_table(["id", "shape distance", "flow distance"], rows)
 
 
-def print_beside_truth(result: "Result", truth: "pd.Series") -> None:
+def print_beside_truth(result: Result, truth: pd.Series) -> None:
     predicted = result.predictions.set_index("id")["predicted"][truth.index]
     classes = result.metrics["classes"]
     say("")
@@ -87,7 +87,7 @@ def print_beside_truth(result: "Result", truth: "pd.Series") -> None:
     say(f"True accuracy: {(predicted == truth).mean():.1%}.")
 
 
-def print_cut(result: "Cut", out: Any) -> None:
+def print_cut(result: Cut, out: Any) -> None:
     graphs = result.graphs
     sizes = f" of {graphs.sizes.min():,} to {graphs.sizes.max():,} nodes" if len(graphs) else ""
     say(f"Wrote {len(graphs):,} graphs{sizes}, in {len(graphs.union.transfers):,} rows, to {out}.")
@@ -99,7 +99,7 @@ def _percent(row: Any, metric: str) -> str:
     return f"{mean:.1f}" if math.isnan(spread) else f"{mean:.1f} +/- {spread:.1f}"
 
 
-def print_evaluation(result: "Evaluation", verdict: list[str], out: Any) -> None:
+def print_evaluation(result: Evaluation, verdict: list[str], out: Any) -> None:
     tables = {name: table.to_dict("records") for name, table in result.tables.items()}
     say("")
     say(f"Mean and standard deviation over {result.n_splits} splits, in percent:")

@@ -1,7 +1,6 @@
 """Random tampering with a graph, or with each graph of a set. None is aimed at a model."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -9,11 +8,10 @@ from graphshape.errors import InputError, listed
 from graphshape.graph import Graph, GraphSet, Transfers
 from graphshape.structure.centrality import side_by_side
 
-Data = TypeVar("Data", Graph, GraphSet)
 DRAWS = 20  # a graph with hardly a free pair left gets fewer fake edges than asked for
 
 
-def add_fake_edges(data: Data, share: float, seed: int = 0) -> Data:
+def add_fake_edges[Data: (Graph, GraphSet)](data: Data, share: float, seed: int = 0) -> Data:
     """Link unlinked pairs, `share` times as many as are linked, with real transfers' amounts."""
     (union, offsets), random = side_by_side(data), np.random.default_rng(seed)
     real = union.transfers
@@ -33,7 +31,7 @@ def add_fake_edges(data: Data, share: float, seed: int = 0) -> Data:
     return _with_transfers(data, Transfers.joined(parts))
 
 
-def drop_edges(data: Data, share: float, seed: int = 0) -> Data:
+def drop_edges[Data: (Graph, GraphSet)](data: Data, share: float, seed: int = 0) -> Data:
     """Remove all transfers between this share of the linked pairs."""
     real = side_by_side(data)[0].transfers
     pairs, of_row = np.unique(real.smaller_end_first().pair_keys(), return_inverse=True)
@@ -41,14 +39,14 @@ def drop_edges(data: Data, share: float, seed: int = 0) -> Data:
     return _with_transfers(data, real.take(stays[of_row]))
 
 
-def blur_amounts(data: Data, spread: float, seed: int = 0) -> Data:
+def blur_amounts[Data: (Graph, GraphSet)](data: Data, spread: float, seed: int = 0) -> Data:
     """Multiply each amount by a factor whose logarithm has this standard deviation."""
     real = side_by_side(data)[0].transfers
     factors = np.random.default_rng(seed).lognormal(0, spread, len(real))
     return _with_transfers(data, replace(real, amount=real.amount * factors))
 
 
-def as_version_of(data: Data, attacked: Data) -> Data:
+def as_version_of[Data: (Graph, GraphSet)](data: Data, attacked: Data) -> Data:
     """The attacked edges, on the original's nodes or in the order of its graphs."""
     if isinstance(data, GraphSet):
         if len(missing := data.ids.difference(attacked.ids)):
@@ -64,7 +62,7 @@ def as_version_of(data: Data, attacked: Data) -> Data:
     return _with_transfers(data, rows.between(places[rows.source], places[rows.target]))
 
 
-def _with_transfers(data: Data, transfers: Transfers) -> Data:
+def _with_transfers[Data: (Graph, GraphSet)](data: Data, transfers: Transfers) -> Data:
     old = side_by_side(data)[0]
     union = Graph(transfers.in_standard_order(old.directed), old.features, old.ids, old.directed)
     if isinstance(data, GraphSet):

@@ -101,7 +101,7 @@ class Estimator:
             self.first.model = model
         return model
 
-    def but(self, **changes: Any) -> "Estimator":
+    def but(self, **changes: Any) -> Estimator:
         return Estimator(clone(self.model).set_params(**changes))
 
 

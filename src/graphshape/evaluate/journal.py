@@ -75,7 +75,7 @@ def _key(contender: Any, task: Task, test: np.ndarray) -> str:
 def _load(path: Path) -> np.ndarray | None:
     try:
         return np.load(path)
-    except (OSError, ValueError, EOFError):  # absent, or cut short by the interruption
+    except OSError, ValueError, EOFError:  # absent, or cut short by the interruption
         return None
 
 

@@ -69,7 +69,7 @@ class NodeDescriber:
     shape_encoder: TableEncoder | None = None
 
     @classmethod
-    def fit(cls, graph: Graph, reach: Reach) -> "NodeDescriber":
+    def fit(cls, graph: Graph, reach: Reach) -> NodeDescriber:
         edge_encoder = fit_edge_encoder(graph)
         return cls(ShapeColumns(reach), graph.directed, fit_encoder(graph.features), edge_encoder)
 

@@ -44,13 +44,13 @@ class ShapeRule:
     def by_attributes(self) -> bool:
         return isinstance(self.filtration, str) and self.filtration == "attribute"
 
-    def with_metric(self, graph: Graph, labels: pd.Series | None) -> "ShapeRule":
+    def with_metric(self, graph: Graph, labels: pd.Series | None) -> ShapeRule:
         if not (self.by_attributes and isinstance(self.metric, str)):
             return self
         return replace(self, metric=AttributeMetric.fit(self.metric, graph.features, labels))
 
 
-def relations_of(graph: Graph, rule: ShapeRule, labels: pd.Series | None) -> "Relations":
+def relations_of(graph: Graph, rule: ShapeRule, labels: pd.Series | None) -> Relations:
     """`labels`, by position, are those that HVDM may learn from."""
 
     def make() -> Relations:

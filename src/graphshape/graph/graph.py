@@ -2,7 +2,7 @@
 
 import hashlib
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from graphshape.graph.tables import (
 from graphshape.graph.transfers import Transfers
 from graphshape.progress import note
 
-Features: TypeAlias = np.ndarray | sparse.csr_array | pd.DataFrame
+type Features = np.ndarray | sparse.csr_array | pd.DataFrame
 
 
 class Graph:
@@ -114,7 +114,7 @@ class Graph:
         return cls(transfers, nodes.features.reindex(ids), ids, directed, nodes.labels)
 
     @staticmethod
-    def from_networkx(network: Any, label: Any = None, weight: str = "weight") -> "Graph":
+    def from_networkx(network: Any, label: Any = None, weight: str = "weight") -> Graph:
         """From any of the four classes. Attributes become features, and the one in `label` labels.
 
         Edges without the attribute `weight` weigh 1, and a numeric attribute `time` is their time.
@@ -124,14 +124,14 @@ class Graph:
         return from_networkx(network, label, weight)
 
     @staticmethod
-    def from_igraph(network: Any, label: Any = None, weight: str = "weight") -> "Graph":
+    def from_igraph(network: Any, label: Any = None, weight: str = "weight") -> Graph:
         """As `from_networkx`. The attribute `name` holds the ids, if all are distinct."""
         from graphshape.graph.interchange import from_igraph
 
         return from_igraph(network, label, weight)
 
     @staticmethod
-    def from_pyg(data: Any) -> "Graph":
+    def from_pyg(data: Any) -> Graph:
         """From a `Data`. If all edges run both ways alike, the graph is undirected.
 
         `y` gives the labels: with a `train_mask`, only those within it.

@@ -1,14 +1,14 @@
 """Ids and labels as users give them, matched to positions."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphshape.errors import InputError, listed, quoted
 
-Labels: TypeAlias = Mapping[Any, Any] | pd.Series
+type Labels = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]
 MOST_CLASSES = 1000
 FEWEST_FOR_KERNEL = 4_000_000  # rows, from which loading it pays

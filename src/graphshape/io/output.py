@@ -130,7 +130,7 @@ def _is_ours(path: Path) -> bool:
 def _read_record(folder: Path) -> dict[str, list[str]]:
     try:
         return dict(json.loads((folder / RECORD).read_bytes()))
-    except (OSError, TypeError, ValueError):
+    except OSError, TypeError, ValueError:
         return {}
 
 

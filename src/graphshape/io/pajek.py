@@ -50,7 +50,7 @@ def parse_pajek(text: str) -> tuple[list[Any], list[Edge]]:
                 row += 1
             else:
                 raise ValueError
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise InputError(
                 f"Line {number:,}: {quoted(line.strip())} is not what a Pajek network has here. "
                 "Correct or remove it."

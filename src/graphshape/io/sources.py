@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from graphshape.io.table import Table, about, stacked
 from graphshape.io.typed import EXACT, frame_columns, typed_table
 
 # A path, `path:sheet`, a pattern, "-", a pandas, Polars or Arrow table, or a list of these.
-Source: TypeAlias = Any
+type Source = Any
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb")
 PARQUET, JSON = (".parquet", ".pq"), (".jsonl", ".ndjson", ".json")

@@ -31,7 +31,7 @@ def reading_as(kind: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except InputError, KeyboardInterrupt, SystemExit:
         raise
     except RecursionError:
         raise InputError(f"This {kind} is nested too deeply. Save it as a flat table.") from None

@@ -67,7 +67,7 @@ def frame_columns(frame: pd.DataFrame) -> Iterable[tuple[Any, Any]]:
     for title, values in frame.items():
         try:
             yield title, pa.array(values)
-        except (pa.ArrowException, OverflowError):  # of mixed types, or beyond 64 bits
+        except pa.ArrowException, OverflowError:  # of mixed types, or beyond 64 bits
             yield title, values.tolist()
 
 

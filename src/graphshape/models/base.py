@@ -1,5 +1,8 @@
 """What all estimators share: their public methods, and which labels reach them."""
 
+# Without this, `inspect.signature(model.explain)` fails on a name that only mypy imports.
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
@@ -107,7 +110,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
             )
         return codes
 
-    def _explain(self, data: Any, id: Any, known: np.ndarray, towards: Any) -> "Explanation":
+    def _explain(self, data: Any, id: Any, known: np.ndarray, towards: Any) -> Explanation:
         from graphshape.models.explain import explain_rows  # it imports every member
 
         rows = np.array([position_of(id, data.ids)])
@@ -179,7 +182,7 @@ class NodeEstimator(Estimator):
         towards: Any = None,
         same_ids: bool = False,
         allow_drift: bool = False,
-    ) -> "Explanation":
+    ) -> Explanation:
         """What speaks for a node's predicted class, or for the class `towards`."""
         graph = self._checked(graph, allow_drift)
         return self._explain(graph, id, self.known_codes(graph, known, same_ids), towards)
@@ -233,7 +236,7 @@ class GraphEstimator(Estimator):
 
     def explain(
         self, graphs: Iterable[Graph], id: Any, *, towards: Any = None, allow_drift: bool = False
-    ) -> "Explanation":
+    ) -> Explanation:
         """What speaks for a graph's predicted class, or `towards`. In a list, ids are places."""
         data = self._checked(graphs, allow_drift)
         return self._explain(data, id, np.full(len(data), UNKNOWN), towards)

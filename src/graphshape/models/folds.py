@@ -44,7 +44,7 @@ class Targets:
         first = self.folds[0]
         return np.flatnonzero(self.codes >= 0) if len(first.held_out) else first.train
 
-    def only(self, rows: np.ndarray) -> "Targets":
+    def only(self, rows: np.ndarray) -> Targets:
         """With positions among these ascending rows, which include all labelled ones."""
         folds = [Fold(*(rows.searchsorted(own) for own in vars(f).values())) for f in self.folds]
         return Targets(self.classes, self.codes[rows], folds)

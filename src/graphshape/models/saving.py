@@ -66,7 +66,7 @@ def load(folder: FilePath) -> Any:
         raise
     except OSError as error:
         raise InputError(f"{path}: This cannot be read ({error.strerror}).") from None
-    except (AttributeError, LookupError, RuntimeError, SafetensorError, TypeError, ValueError):
+    except AttributeError, LookupError, RuntimeError, SafetensorError, TypeError, ValueError:
         raise InputError(
             f"{path}: The saved model is cut short or altered. Restore it from a copy, or fit anew."
         ) from None

@@ -110,7 +110,7 @@ class NodeInputs:
             features, stan = _side_by_side(features, _neighbours_shapes(relations, stan)), None
         return features, stan, self._series(choice, relations)
 
-    def widened(self) -> "NodeInputs":
+    def widened(self) -> NodeInputs:
         """Serve all nodes from now on."""
         self.rows = np.arange(self.graph.n_nodes)
         self._spread.clear()

@@ -30,7 +30,7 @@ class Trained:
     score_factor: float
     losses: Tensor  # on the validation labels
 
-    def beats(self, other: "Trained", standard_errors: float) -> bool:
+    def beats(self, other: Trained, standard_errors: float) -> bool:
         gains = other.losses - self.losses
         return len(gains) > 1 and bool(
             gains.mean() > standard_errors * gains.std() / len(gains) ** 0.5

@@ -101,7 +101,7 @@ def train(
 def device_named(name: str | torch.device) -> torch.device:
     try:
         device = torch.device(name)
-    except (RuntimeError, TypeError):
+    except RuntimeError, TypeError:
         device = None
     if device is None or device.type not in ("cpu", "cuda"):
         raise InputError(f"The device must be 'cpu', 'cuda' or 'cuda:N', not {quoted(name)}.")

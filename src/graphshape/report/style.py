@@ -4,14 +4,12 @@ import io
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from graphshape.errors import printable
 
-Arguments = ParamSpec("Arguments")
 STYLE = {
     "text.parse_math": False,  # users' labels are text, dollar signs and all
     "text.usetex": False,
@@ -26,7 +24,7 @@ STYLE = {
 COLOURS = ("#0072b2", "#d55e00", "#777777")
 
 
-def styled(plot: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+def styled[**Arguments](plot: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     @wraps(plot)
     def within_style(*arguments: Arguments.args, **named: Arguments.kwargs) -> Figure:
         with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]

@@ -28,7 +28,7 @@ NOT_FOR_READING = ("method", "adversarial", "top", "wanted", "format", "seed", "
 
 def classify_nodes(
     edges: Source, nodes: FilePath | None, label: str, out: FilePath, **options: Any
-) -> "Result":
+) -> Result:
     """Label every node, and write the results to `out`. Options are as on the command line."""
     running = {name: options.pop(name) for name in NOT_FOR_READING if name in options}
     read = partial(read_graph, edges, nodes, label, **options)
@@ -42,7 +42,7 @@ def classify_graphs(
     label: str | None,
     out: FilePath,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Label every graph, and write the results to `out`. Options are as on the command line."""
     running = {name: options.pop(name) for name in NOT_FOR_READING if name in options}
     read = partial(read_graphs, edges, labels=labels, label=label, graph=graph, **options)
@@ -62,7 +62,7 @@ def _classify(
     seed: int = 0,
     jobs: int | None = None,
     device: str = "cpu",
-) -> "Result":
+) -> Result:
     check_method(job, method)
     thread_count(jobs)
     check_choice("--format", format, FORMATS)

@@ -16,7 +16,7 @@ KNOWN_NODES, KNOWN_GRAPHS = 0.25, 0.6
 N_GRAPHS, LARGEST_GRAPH = 400, 300
 
 
-def demo_nodes(out: Path, seed: int, **running: Any) -> tuple["Result", pd.Series]:
+def demo_nodes(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]:
     """The result, and the true labels that were kept from it."""
     network = payment_network(seed=seed)
     known = network.roles.sample(frac=KNOWN_NODES, random_state=seed)
@@ -33,7 +33,7 @@ def demo_nodes(out: Path, seed: int, **running: Any) -> tuple["Result", pd.Serie
     return result, network.roles.drop(known.index)
 
 
-def demo_graphs(out: Path, seed: int, **running: Any) -> tuple["Result", pd.Series]:
+def demo_graphs(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]:
     """As `demo_nodes`, for whole graphs."""
     flows = cash_flows(N_GRAPHS, seed, largest=LARGEST_GRAPH)
     known = flows.kinds.sample(frac=KNOWN_GRAPHS, random_state=seed)

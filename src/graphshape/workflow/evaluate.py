@@ -53,7 +53,7 @@ def evaluate_files(
     jobs: int | None = None,
     device: str = "cpu",
     **reading: Any,
-) -> tuple["Evaluation", list[str]]:
+) -> tuple[Evaluation, list[str]]:
     """Evaluate the "nodes" or "graphs" job, and write the results to `out`. Also gives the verdict.
 
     `reading` goes to `read_graph` or `read_graphs`.

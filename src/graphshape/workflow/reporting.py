@@ -115,4 +115,4 @@ def _cases(
     known = model.known_codes(data, None, False) if is_one else np.full(len(data.ids), UNKNOWN)
     explanations = explain_rows(model, data, rows, known, code, CASES_DRAWN, tries_removal=False)
     given = data.labels.astype(object).reindex(data.ids[rows], fill_value="")
-    return list(map(Case, explanations, given, unfamiliar[rows]))
+    return list(map(Case, explanations, given, unfamiliar[rows], strict=True))

@@ -27,7 +27,7 @@ class Lesson:
     checked: np.ndarray
     n_classes: int
     seed: int
-    teachers: tuple["Member", ...] = ()
+    teachers: tuple[Member, ...] = ()
 
     @property
     def rows(self) -> np.ndarray:

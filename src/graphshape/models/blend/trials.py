@@ -18,7 +18,7 @@ class Trial:
     """A candidate's members and opinions so far, one of each per fold."""
 
     candidate: Candidate
-    teachers: list["Trial"] = field(default_factory=list)
+    teachers: list[Trial] = field(default_factory=list)
     members: list[Member] = field(default_factory=list)
     opinions: list[np.ndarray] = field(default_factory=list)
 

@@ -114,6 +114,7 @@ def explain_rows(
                 rows.tolist(),
                 marks[chosen] - marks[rivals],
                 np.arange(len(rows)) < detailed,
+                strict=True,
             )
         )
         for part in blend.parts:
