@@ -102,3 +102,21 @@ def test_bad_diagrams_are_refused(bad):
 def test_bad_orders_are_refused(order):
     with pytest.raises(InputError, match="order"):
         topology.wasserstein([], [], order)
+
+
+@pytest.mark.parametrize("order", [1, 2, 7.5])
+@pytest.mark.parametrize("cap", [1e16, 1e200, np.finfo(float).max])
+def test_a_huge_cap_on_deaths_acts_as_infinity(cap, order):
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        a, b = np.sort(random.uniform(0, 9, (2, 8, 2)))
+        a[:3, 1] = b[:3, 1] = np.inf
+        capped = topology.wasserstein(a.clip(max=cap), b.clip(max=cap), order)
+        assert_allclose(capped, pot_distance(a, b, order))
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1, 1e300])
+@pytest.mark.parametrize("order", [2000, 1e9])
+def test_high_orders_approach_the_bottleneck_distance(order, scale):
+    a, b = scale * np.array([[[0, 100], [5, 6]], [[0, 300], [5, 7]]])
+    assert_allclose(topology.wasserstein(a, b, order), 150 * scale)

@@ -5,7 +5,6 @@ never die come last. Points with multiplicities make a small transport problem w
 assignment solver would see a large one.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,8 @@ from graphshape.errors import InputError
 from graphshape.topology.diagrams import BIRTH, COUNT, DEATH, Diagrams
 
 MOST_POINTS = 20_000
+LARGEST_COST, MOST_REFUNDED = 1e100, 1e5
+Norm = tuple[float, float]  # the order, and a factor on all lengths
 
 
 class Workspace(NamedTuple):
@@ -64,47 +65,67 @@ def distance(
         first, second = second, first
     a, a_stop = offsets[first], offsets[first + 1]
     b, b_stop = offsets[second], offsets[second + 1]
-    unit = 1.0 if order == 1 else _unit(points, a, a_stop, b, b_stop)
     a_finite, b_finite = _finite_stop(points, a, a_stop), _finite_stop(points, b, b_stop)
-    total = _essential_cost(points, a_finite, a_stop, b_finite, b_stop, order, unit)
-    if total == np.inf:
-        return total
+    # Above order 1, powers fit in a float only if lengths are measured in a unit near the answer.
+    # Its logarithm is found by bisection, from a first guess that nearly always serves.
+    low, high, refunds = -1023.0, 1023.0, order == 1
+    scale = 0.0 if order == 1 else _log_range(points, a, a_stop, b, b_stop)
     sources, sinks = space.sources, space.sinks
-    n, m = _load(points, a, a_finite, b, b_finite, order == 1, unit, sources, sinks)
-    if n == 0 or m == 0:
-        total += _cost_alone(sources, n, order) + _cost_alone(sinks, m, order)
-    elif n > 3 and m > 3 and _on_one_line(n, m, space):
-        total += _alignment_cost(n, m, order, space)
-    else:
-        total += _transport_cost(n, m, order, space)
-    return total if order == 1 else unit * total ** (1 / order)
+    while True:
+        norm = order, 1.0 if order == 1 else 2.0**-scale
+        total = _essential_cost(points, a_finite, a_stop, b_finite, b_stop, norm)
+        if total == np.inf:
+            return total
+        n, m = _load(points, a, a_finite, b, b_finite, order == 1, sources, sinks)
+        if n == 0 or m == 0:
+            total += _cost_alone(sources, n, norm) + _cost_alone(sinks, m, norm)
+        elif n > 3 and m > 3 and _on_one_line(n, m, space):
+            total += _alignment_cost(n, m, norm, space)
+        else:
+            refunded = _cost_alone(sinks, m, norm) if refunds else 0.0
+            total += _transport_cost(n, m, norm, refunds, space)
+            if refunded > MOST_REFUNDED * total:
+                refunds = False
+                continue
+        if order == 1:
+            return total
+        if 1 / LARGEST_COST < total < LARGEST_COST or high - low < 1e-13:
+            return total ** (1 / order) / norm[1]
+        low, high = (scale, high) if total >= LARGEST_COST else (low, scale)
+        scale = (low + high) / 2
+        if scale in (low, high):
+            low = high
 
 
 @inlined_kernel
-def _power(length: float, order: float) -> float:
-    return length if order == 1 else length * length if order == 2 else length**order
+def _power(length: float, norm: Norm) -> float:
+    order, factor = norm
+    if order == 1:
+        return length
+    length *= factor
+    return min(length * length if order == 2 else length**order, LARGEST_COST)
 
 
 @inlined_kernel
-def _to_diagonal(points: np.ndarray, row: int, order: float) -> float:
-    return _power((points[row, DEATH] - points[row, BIRTH]) / 2, order)
+def _to_diagonal(points: np.ndarray, row: int, norm: Norm) -> float:
+    return _power(points[row, DEATH] / 2 - points[row, BIRTH] / 2, norm)
 
 
 @inlined_kernel
-def _between(sources: np.ndarray, i: int, sinks: np.ndarray, j: int, order: float) -> float:
+def _between(sources: np.ndarray, i: int, sinks: np.ndarray, j: int, norm: Norm) -> float:
     births, deaths = sources[i, BIRTH] - sinks[j, BIRTH], sources[i, DEATH] - sinks[j, DEATH]
-    return _power(max(abs(births), abs(deaths)), order)
+    return _power(max(abs(births), abs(deaths)), norm)
 
 
 @inlined_kernel
-def _unit(points: np.ndarray, a: int, a_stop: int, b: int, b_stop: int) -> float:
-    """A power of two near the range of values: dividing by it is exact, and averts overflow."""
+def _log_range(points: np.ndarray, a: int, a_stop: int, b: int, b_stop: int) -> float:
+    """The binary logarithm of the range of values, rounded up, so that scaling by it is exact."""
     low, high = np.inf, -np.inf
     for start, stop in ((a, a_stop), (b, b_stop)):
         for row in range(start, stop):
             low = min(low, points[row, BIRTH])
             high = max(high, points[row, BIRTH if points[row, DEATH] == np.inf else DEATH])
-    return 2.0 ** math.ceil(math.log2(high - low)) if high > low else 1.0
+    return min(max(np.ceil(np.log2(high - low)), -1022.0), 1022.0) if high > low else 0.0
 
 
 @inlined_kernel
@@ -116,13 +137,13 @@ def _finite_stop(points: np.ndarray, start: int, stop: int) -> int:
 
 @inlined_kernel
 def _essential_cost(
-    points: np.ndarray, a: int, a_stop: int, b: int, b_stop: int, order: float, unit: float
+    points: np.ndarray, a: int, a_stop: int, b: int, b_stop: int, norm: Norm
 ) -> float:
     """Classes that never die pair off in order of birth, if they are equally many."""
     total = a_used = b_used = 0.0
     while a < a_stop and b < b_stop:
         moved = min(points[a, COUNT] - a_used, points[b, COUNT] - b_used)
-        total += moved * _power(abs(points[a, BIRTH] - points[b, BIRTH]) / unit, order)
+        total += moved * _power(abs(points[a, BIRTH] - points[b, BIRTH]), norm)
         a_used += moved
         b_used += moved
         if a_used == points[a, COUNT]:
@@ -140,7 +161,6 @@ def _load(
     b: int,
     b_stop: int,
     cancel: bool,
-    unit: float,
     sources: np.ndarray,
     sinks: np.ndarray,
 ) -> tuple[int, int]:
@@ -155,26 +175,26 @@ def _load(
             lead = lead if lead != 0 else points[i, BIRTH] - points[j, BIRTH]
         shared = min(points[i, COUNT], points[j, COUNT]) if cancel and lead == 0 else 0.0
         if lead >= 0:
-            n += _copy(points, i, shared, unit, sources, n)
+            n += _copy(points, i, shared, sources, n)
             i -= 1
         if lead <= 0:
-            m += _copy(points, j, shared, unit, sinks, m)
+            m += _copy(points, j, shared, sinks, m)
             j -= 1
     return n, m
 
 
 @inlined_kernel
-def _copy(points: np.ndarray, row: int, less: float, unit: float, to: np.ndarray, at: int) -> bool:
-    to[at, BIRTH], to[at, DEATH] = points[row, BIRTH] / unit, points[row, DEATH] / unit
+def _copy(points: np.ndarray, row: int, less: float, to: np.ndarray, at: int) -> bool:
+    to[at, BIRTH], to[at, DEATH] = points[row, BIRTH], points[row, DEATH]
     to[at, COUNT] = points[row, COUNT] - less
     return points[row, COUNT] > less
 
 
 @inlined_kernel
-def _cost_alone(points: np.ndarray, count: int, order: float) -> float:
+def _cost_alone(points: np.ndarray, count: int, norm: Norm) -> float:
     total = 0.0
     for row in range(count):
-        total += points[row, COUNT] * _to_diagonal(points, row, order)
+        total += points[row, COUNT] * _to_diagonal(points, row, norm)
     return total
 
 
@@ -199,22 +219,22 @@ def _on_one_line(n: int, m: int, space: Workspace) -> bool:
 
 
 @inlined_kernel
-def _alignment_cost(n: int, m: int, order: float, space: Workspace) -> float:
+def _alignment_cost(n: int, m: int, norm: Norm, space: Workspace) -> float:
     """On a line matches never cross, so this is an edit distance between sorted deaths."""
     sources, sinks, best = space.sources, space.sinks, space.line
     best[0], end = 0.0, 0
     for j in range(m):
         for _ in range(int(sinks[j, COUNT])):
-            best[end + 1] = best[end] + _to_diagonal(sinks, j, order)
+            best[end + 1] = best[end] + _to_diagonal(sinks, j, norm)
             end += 1
     for i in range(n):
-        alone = _to_diagonal(sources, i, order)
+        alone = _to_diagonal(sources, i, norm)
         for _ in range(int(sources[i, COUNT])):
             corner, at = best[0], 0
             left = best[0] = corner + alone
             for j in range(m):
-                matched = _power(abs(sources[i, DEATH] - sinks[j, DEATH]), order)
-                other_alone = _to_diagonal(sinks, j, order)
+                matched = _power(abs(sources[i, DEATH] - sinks[j, DEATH]), norm)
+                other_alone = _to_diagonal(sinks, j, norm)
                 for _ in range(int(sinks[j, COUNT])):
                     at += 1
                     left = min(min(corner + matched, best[at] + alone), left + other_alone)
@@ -223,27 +243,27 @@ def _alignment_cost(n: int, m: int, order: float, space: Workspace) -> float:
 
 
 @inlined_kernel
-def _transport_cost(n: int, m: int, order: float, space: Workspace) -> float:
+def _transport_cost(n: int, m: int, norm: Norm, refunds: bool, space: Workspace) -> float:
     """Ship every source to a sink or to the diagonal, which is sink m.
 
-    At order 1, a sink's way to the diagonal is taken off the cost of filling it, so that sinks
-    may stay empty. Higher powers would lose small costs in that difference, so there the diagonal
-    is also source n, and fills the sinks that are left.
+    With `refunds`, a sink's way to the diagonal is taken off the cost of filling it, so that sinks
+    may stay empty. That is faster, but small costs can be lost in the difference. Otherwise the
+    diagonal is also source n, and fills the sinks that are left.
     """
     sources, sinks, costs, flows = space.sources, space.sinks, space.costs, space.flows
-    width, height = m + 1, n if order == 1 else n + 1
+    width, height = m + 1, n if refunds else n + 1
     sinks[m, COUNT] = _mass(sources, n)
     for j in range(width):
         space.prices[j] = 0.0
     for i in range(n):
         for j in range(m):
-            refund = _to_diagonal(sinks, j, order) if order == 1 else 0.0
-            costs[i * width + j] = _between(sources, i, sinks, j, order) - refund
-        costs[i * width + m] = _to_diagonal(sources, i, order)
+            refund = _to_diagonal(sinks, j, norm) if refunds else 0.0
+            costs[i * width + j] = _between(sources, i, sinks, j, norm) - refund
+        costs[i * width + m] = _to_diagonal(sources, i, norm)
     if height > n:
         sources[n, COUNT] = _mass(sinks, m)
         for j in range(m):
-            costs[n * width + j] = _to_diagonal(sinks, j, order)
+            costs[n * width + j] = _to_diagonal(sinks, j, norm)
         costs[n * width + m] = 0.0
     for cell in range(height * width):
         flows[cell] = 0.0
@@ -251,12 +271,12 @@ def _transport_cost(n: int, m: int, order: float, space: Workspace) -> float:
         while sources[source, COUNT] > 0:
             _ship(source, _cheapest_path(source, width, space), width, space)
 
-    total = _cost_alone(sinks, m, order)
+    total = _cost_alone(sinks, m, norm)
     for i in range(height):
         for j in range(width):
             paid = costs[i * width + j]
-            if order == 1 and j < m:
-                paid = _between(sources, i, sinks, j, order)
+            if refunds and j < m:
+                paid = _between(sources, i, sinks, j, norm)
             total += flows[i * width + j] * paid if flows[i * width + j] > 0 else 0.0
     return total
 
