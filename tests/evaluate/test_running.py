@@ -124,3 +124,18 @@ def test_a_blend_takes_back_only_a_validation_part_that_was_merely_set_aside(may
     assert not make_splits(
         labels, parts=pd.Series(np.resize(["train", "val", "test"], 400), labels.index)
     )[0].may_pool
+
+
+def test_the_journal_tells_estimators_with_equal_settings_apart(tmp_path):
+    class Contrary(TRIGNN):
+        def learn(self, *arguments):
+            super().learn(*arguments)
+            self.probabilities_ = self.probabilities_[:, ::-1]
+
+    data, labels, _ = nodes()
+    splits = make_splits(labels, test_share=0.5, repeats=1)
+    first, second = (
+        evaluate(data, labels, splits, model=kind(epochs=5), journal=tmp_path).tables["scores"]
+        for kind in (TRIGNN, Contrary)
+    )
+    assert first["accuracy"][0] != second["accuracy"][0]

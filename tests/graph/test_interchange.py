@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 from scipy import sparse
-from torch_geometric.data import Data
+from torch_geometric.data import Batch, Data
 from torch_geometric.loader import DataLoader
 from torch_geometric.transforms import Compose
 
@@ -137,3 +137,14 @@ def test_transforms_compose_and_batch():
     batch = next(iter(DataLoader([small, large], batch_size=2)))
     assert batch.x.shape[1] > 50
     assert batch.x.isfinite().all()
+
+
+@pytest.mark.parametrize("transform", [AddShapeFeatures(), TIMRRewiring()])
+def test_a_transform_treats_a_batch_as_its_graphs(transform):
+    graphs = [Graph(np.eye(n, k=1), directed=False).to_pyg() for n in (6, 7, 8)]
+    expected = Batch.from_data_list([transform(graph) for graph in graphs])
+    batch = Batch.from_data_list(graphs)
+    for given in (batch, Data(edge_index=batch.edge_index, batch=batch.batch, num_nodes=21)):
+        found = transform(given)
+        assert sorted(found.edge_index.T.tolist()) == sorted(expected.edge_index.T.tolist())
+        assert found.x is expected.x is None or found.x.equal(expected.x)

@@ -100,10 +100,15 @@ def test_no_member_sees_the_labels_that_judge_it(job, monkeypatch):
     assert not np.array_equal(honest.opinions[:, count:], tampered.opinions[:, count:])
 
 
-def test_validation_labels_are_not_trained_on():
-    graph, groups = communities()
+@pytest.mark.parametrize("job", ["nodes", "graphs"])
+def test_validation_labels_neither_train_nor_tune_a_member(job):
+    (data, groups), model = communities(), quick(shape=True)
+    if job == "graphs":
+        data = GraphSet(Graph(np.eye(4 + n % 3 + n % 5, k=1)) for n in range(90))
+        model = GraphClassifier(random_state=0)
     given = groups[30:90], (groups[30:90] + 1) % 3
-    first, second = (quick().fit(graph, groups[:30], labels).judged_ for labels in given)
+    first, second = (model.fit(data, groups[:30], labels).judged_ for labels in given)
+    assert {"TRI-GNN", "SA-GCN+"} & set(first.names)
     assert np.array_equal(first.opinions, second.opinions)
 
 

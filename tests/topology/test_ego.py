@@ -155,3 +155,10 @@ def test_hvdm_reads_only_the_labels_passed():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         topology.ego_diagrams(from_networkx(nx.path_graph(3)), **options)
+
+
+def test_a_series_of_values_goes_by_id_unless_its_index_only_counts_rows():
+    values = pd.Series([10.0, 20, 30, 40])
+    for ids, births in (([2, 0, 1, 3], [10, 10, 10, 20]), (list("abcd"), [10, 10, 20, 30])):
+        diagrams = topology.ego_diagrams(Graph(np.eye(4, k=1), ids=ids), 1, values)
+        assert [diagram[:, 0].min() for diagram in diagrams] == births

@@ -20,6 +20,7 @@ from graphshape.graph import Graph, GraphSet
 from graphshape.models import GraphClassifier, NodeClassifier
 from graphshape.nn import GeneralisedLaplacian, SparseMatrix, TRINetwork, TruncatedSeries
 from graphshape.nn.calibration import calibrate, probabilities
+from graphshape.nn.state import torch_limits
 from graphshape.nn.training import Schedule, device_named, torch_settings, train
 from graphshape.parallel import thread_count
 from graphshape.structure.centrality import side_by_side
@@ -152,10 +153,11 @@ def _fitted(model: Any, features: Any, task: Task) -> np.ndarray:
 
 def label_spreading(task: Task) -> np.ndarray:
     """Training labels diffused along the edges; where none arrives, the classes' shares."""
-    seeds = torch.zeros(len(task.data.ids), task.n_classes)
+    seeds = torch.zeros(len(task.data.ids), task.n_classes, dtype=torch.float32)
     seeds[task.train.index.tolist(), task.train.tolist()] = 1
     series = TruncatedSeries(GeneralisedLaplacian(side_by_side(task.data)[0].symmetrised), 0.9, 40)
-    spread = series(seeds).double().numpy() + 1e-30 * majority(task)
+    with torch_limits(thread_count(task.n_jobs)):
+        spread = series(seeds).double().numpy() + 1e-30 * majority(task)
     return spread / spread.sum(axis=1, keepdims=True)
 
 

@@ -63,7 +63,9 @@ def _outcome(data: Data, fit: Fit) -> np.ndarray:
 def _key(contender: Any, task: Task, test: np.ndarray) -> str:
     """A digest of all that an outcome depends on."""
     union, offsets = side_by_side(task.data)
-    what = contender.model.get_params() if isinstance(contender, Estimator) else contender.__name__
+    model = contender.model if isinstance(contender, Estimator) else None
+    kind = contender if model is None else type(model)
+    what = kind.__module__, kind.__qualname__, None if model is None else model.get_params()
     arrays = [offsets, test, task.train.index, task.train, task.validation.index, task.validation]
     numbers = b"|".join(np.asarray(array, dtype=np.int64).tobytes() for array in arrays)
     settings = joblib.hash(

@@ -21,7 +21,8 @@ from graphshape.evaluate.studies import scores as scores_of
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import Labels, check_classes, labels_by_id
 from graphshape.models import GraphClassifier, NodeClassifier
-from graphshape.parallel import bounded
+from graphshape.models.folds import note_rare_classes
+from graphshape.nn.state import all_bounded
 from graphshape.reuse import reusing
 
 STUDIES = ("ablation", "sweep", "robustness")
@@ -101,7 +102,8 @@ def evaluate(
     )
     splits = make_splits(known, seed=seed) if splits is None else splits
     bench = Bench(data.ids, known, splits, journal, top, seed, n_jobs, device)
-    with reusing(), bounded(n_jobs):
+    note_rare_classes(known, ours.model.get_params().get("folds", 1))
+    with reusing(), all_bounded(n_jobs):
         runs = bench.run(_trials(data, ours, studies, attacked, seed))
         runs["against"] = runs["against"].replace("", runs["model"].iloc[0])
         tests = [test for _, _, test in bench.parts]

@@ -59,6 +59,19 @@ def attribute_traits(data: Graph | GraphSet, encoder: Encoder | None) -> pd.Data
     return found.set_axis(data.ids)
 
 
+def gap_shares(data: Graph | GraphSet, encoder: Encoder | None) -> np.ndarray:
+    """Per row, the share of the encoder's attributes that are missing; for words, 1 if all are."""
+    features = side_by_side(data)[0].features
+    if encoder is None:
+        return np.zeros(len(data.ids))
+    if isinstance(encoder, TableEncoder):
+        names = list(dict.fromkeys([*encoder.scales, *encoder.with_gaps, *encoder.categories]))
+        shares = as_table(features)[names].isna().to_numpy().mean(axis=1)
+    else:
+        shares = (abs(encoder(features)).sum(axis=1) == 0).astype(np.float64)
+    return row_means_of(data, shares[:, None])[:, 0]
+
+
 def row_means_of(data: Graph | GraphSet, values: np.ndarray) -> np.ndarray:
     """Values per node as values per row of the data."""
     if isinstance(data, Graph):

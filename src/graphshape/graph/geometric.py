@@ -7,6 +7,7 @@ import pandas as pd
 
 from graphshape.errors import InputError, extra
 from graphshape.graph.graph import Graph
+from graphshape.graph.ids import several_labels
 from graphshape.graph.tables import as_numbers, as_table
 from graphshape.graph.transfers import Transfers
 
@@ -19,6 +20,10 @@ def from_pyg(data: Any) -> Graph:
         value = data[name].detach().cpu() if name in data else None
         return None if value is None else value.to_dense().numpy()
 
+    if hasattr(data, "node_types"):
+        raise InputError(
+            "This graph has several kinds of node or edge. Join them with data.to_homogeneous()."
+        )
     if "edge_index" not in data:
         raise InputError("The PyTorch Geometric graph has no edge_index.")
     source, target = field("edge_index").astype(np.int32)
@@ -55,8 +60,9 @@ def from_pyg(data: Any) -> Graph:
     graph = Graph(
         rows if directed else rows.take(rows.source <= rows.target), features, ids, directed
     )
-    if "y" in data and field("y").size == graph.n_nodes and field("y").dtype.kind in "iub":
-        codes = pd.Series(field("y").ravel(), graph.ids)
+    y = field("y")
+    if y is not None and y.size == graph.n_nodes and y.dtype.kind in "iub":
+        codes = pd.Series(y.ravel(), graph.ids)
         mask = field("train_mask")
         codes = codes[(codes >= 0) & (True if mask is None else mask.reshape(len(codes), -1)[:, 0])]
         graph.labels = codes.map(dict(enumerate(data.classes))) if "classes" in data else codes
@@ -67,6 +73,18 @@ def from_pyg(data: Any) -> Graph:
         if not data.is_edge_attr(key) or data.is_node_attr(key)
     }
     return graph
+
+
+def check_one_target(graph: Graph, n_rows: int) -> None:
+    """Say why a `y` that has given no labels is of no use, for this many labelled rows."""
+    if (y := graph.extras.get("pyg", {}).get("y")) is None:
+        return
+    if y.numel() > n_rows and (len(y) == n_rows or n_rows == 1):
+        raise several_labels(f"y of shape {tuple(y.shape)}")
+    if y.is_floating_point():
+        raise InputError(
+            "y holds floats, and regression is not offered. For classes, use y.long()."
+        )
 
 
 def to_pyg(graph: Graph) -> Any:

@@ -10,7 +10,7 @@ from graphshape.errors import InputError, listed, quoted
 
 type Labels = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]
-MOST_CLASSES = 1000
+MOST_CLASSES, MOST_NUMBERS_AS_CLASSES = 1000, 10
 FEWEST_FOR_KERNEL = 4_000_000  # rows, from which loading it pays
 
 
@@ -64,6 +64,8 @@ def known_labels(labels: Labels) -> pd.Series:
         labels = pd.Series(list(labels.values()), index=as_index(labels.keys()), dtype=object)
     if not isinstance(labels, pd.Series):
         raise InputError("Labels must be a mapping or a Series from id to label.")
+    if labels.dtype == object:
+        labels = pd.Series(list(map(_one_label, labels)), labels.index, object, labels.name)
     known = labels.dropna().astype(object).infer_objects()
     known.index = as_index(known.index)
     first = known[~known.index.duplicated()]
@@ -75,6 +77,23 @@ def known_labels(labels: Labels) -> pd.Series:
             f"{quoted(clashes.iloc[0])}. Keep one."
         )
     return first
+
+
+def _one_label(value: Any) -> Any:
+    """A label that is wrapped in a list, an array or a tensor, as a plain value."""
+    if isinstance(value, list | set | dict | np.ndarray) or hasattr(value, "detach"):
+        items = np.ravel(value.tolist() if hasattr(value, "tolist") else np.array([*value], object))
+        if len(items) != 1:
+            raise several_labels(quoted(value))
+        return items.tolist()[0]
+    return value
+
+
+def several_labels(found: str) -> InputError:
+    return InputError(
+        f"Each row needs one label, not several, as in {found}. Give the class itself, or fit a "
+        "model for each label."
+    )
 
 
 def locate_labels(labels: Labels, ids: pd.Index) -> pd.Series:
@@ -104,12 +123,30 @@ def check_classes(labels: pd.Series) -> pd.Index:
     if len(classes) < 2:
         found = f"Every label is {listed(classes)}" if len(classes) else "There are no labels"
         raise InputError(f"{found}. Give examples of at least two classes.")
+    if _are_measurements(classes, len(labels)):
+        raise InputError(
+            f"The labels ({listed(classes, 3)}) look like measurements, and regression is not "
+            "offered. Group them into a few named classes."
+        )
     if len(classes) > MOST_CLASSES:
         raise InputError(
             f"There are {len(classes):,} different labels ({listed(classes, 3)}); the limit is "
             f"{MOST_CLASSES:,} classes. Check that the label column is the right one."
         )
     return classes
+
+
+def _are_measurements(classes: pd.Index, n_labels: int) -> bool:
+    """Whether labels are numbers that seldom recur. Whole ones may more easily be classes."""
+    if len(classes) <= MOST_NUMBERS_AS_CLASSES:
+        return False
+    numbers = pd.to_numeric(classes.astype("str").str.replace(",", "."), errors="coerce")
+    if numbers.hasnans:
+        return False
+    if (numbers % 1).any():
+        return len(classes) > 0.2 * n_labels
+    are_codes = numbers.max() - numbers.min() < 3 * len(classes)
+    return not are_codes and len(classes) > 0.75 * n_labels
 
 
 def checked_ids(ids: Any, count: int, things: str) -> pd.Index:
@@ -121,6 +158,11 @@ def checked_ids(ids: Any, count: int, things: str) -> pd.Index:
     if not index.is_unique:
         raise InputError(f"Ids must be distinct: {listed(index[index.duplicated()])}.")
     return index
+
+
+def is_by_id(index: pd.Index, ids: pd.Index) -> bool:
+    """False for pandas's row numbers, 0 to n - 1, unless those are the ids too."""
+    return not index.equals(pd.RangeIndex(len(ids))) or bool(ids.isin(index).all())
 
 
 def column_list(columns: Columns | None) -> list[Any]:

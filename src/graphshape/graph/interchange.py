@@ -33,7 +33,7 @@ def as_graph(value: Any, label: Any = None) -> Graph:
         raise InputError(
             f"Labels must be a mapping or a Series from id to label, not {quoted(label)}."
         )
-    if library and hasattr(value, "edge_index"):
+    if library and (hasattr(value, "edge_index") or hasattr(value, "node_types")):
         return from_pyg(value)
     if isinstance(value, Graph) or sparse.issparse(value):
         return value if isinstance(value, Graph) else Graph(value)

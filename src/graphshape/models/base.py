@@ -15,6 +15,7 @@ from graphshape.errors import InputError, listed
 from graphshape.features.graph_profile import GraphProfile
 from graphshape.features.node_profile import NodeProfile
 from graphshape.graph import Graph, GraphSet
+from graphshape.graph.geometric import check_one_target
 from graphshape.graph.ids import Labels, as_index, locate_labels, position_of
 from graphshape.graph.interchange import as_graph, library_of
 from graphshape.graph.tables import as_table
@@ -23,12 +24,15 @@ from graphshape.models.blend.blend import Blend, Part
 from graphshape.models.blend.graph_scene import GraphScene
 from graphshape.models.blend.members import UNKNOWN, Network
 from graphshape.models.blend.node_scene import NodeScene
-from graphshape.models.folds import graph_labels
+from graphshape.models.folds import graph_labels, note_rare_classes
+from graphshape.models.leaks import restating_columns
 from graphshape.models.reference import Reference
 from graphshape.models.schema import Schema
+from graphshape.nn.state import all_bounded
 from graphshape.parallel import bounded
 from graphshape.progress import note
 from graphshape.reuse import reusing
+from graphshape.structure.centrality import side_by_side
 
 if TYPE_CHECKING:
     from graphshape.models.explain import Explanation
@@ -37,6 +41,7 @@ if TYPE_CHECKING:
 class Estimator(ClassifierMixin, BaseEstimator):
     """Subclasses give `learn` and `infer`, which take labels by position and check no columns."""
 
+    folds: int
     random_state: Any
     n_jobs: int | None
     device: str
@@ -73,23 +78,28 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def unfamiliar(self, data: Any) -> np.ndarray:
         """Per node or graph, whether it is unlike any labelled one. No estimate covers those."""
+        data = self._checked(data, allow_drift=True)
         with bounded(self.n_jobs):
-            return self.reference_.unfamiliar(self._checked(data, allow_drift=True))
+            return self.reference_.unfamiliar(data)
 
     def drift(self, data: Any) -> pd.DataFrame:
         """The columns whose values have moved since `fit`, those that moved most first."""
+        data = self._checked(data, allow_drift=True)
         with bounded(self.n_jobs):
-            return self.reference_.drift(self._checked(data, allow_drift=True))
+            return self.reference_.drift(data)
 
     def _fit(self, data: Any, labels: pd.Series, validation: Labels | None) -> Self:
         checked = None if validation is None else locate_labels(validation, data.ids)
-        with reusing(), bounded(self.n_jobs):
+        with reusing(), all_bounded(self.n_jobs):
             self.learn(data, labels, checked)
+            if checked is None:
+                note_rare_classes(labels, self.folds)
             taught = labels if checked is None else labels.drop(checked.index, errors="ignore")
             self.labels_ = pd.Series(self._codes(taught), data.ids[taught.index])
             given = taught if checked is None or checked.empty else pd.concat([taught, checked])
             self.reference_ = Reference.fit(data, pd.Series(self._codes(given), given.index))
         self.schema_ = Schema.of(data)
+        self.reading_ = dict(side_by_side(data)[0].extras.get("reading", {}))
         return self
 
     def _checked(self, data: Any, allow_drift: bool) -> Any:
@@ -115,7 +125,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
         rows = np.array([position_of(id, data.ids)])
         code = None if towards is None else self._codes(pd.Series([towards]))[0]
-        with bounded(self.n_jobs):
+        with all_bounded(self.n_jobs):
             return explain_rows(self, data, rows, known, code)[0]
 
 
@@ -132,13 +142,14 @@ class NodeEstimator(Estimator):
         given = graph
         graph = as_graph(given, labels if isinstance(labels, str) else None)
         labels = graph.labels if labels is None or isinstance(labels, str) else labels
+        if labels is None:
+            check_one_target(graph, graph.n_nodes)
         located = locate_labels({} if labels is None else labels, graph.ids)
         if library_of(given) in ("networkx", "igraph") and graph.features is not None:
             # These graphs keep labels among their attributes, where they would be features too.
             table = as_table(graph.features)
-            rows = table.iloc[located.index].astype(object).fillna("").to_numpy()
-            is_label = (rows == located.to_numpy()[:, None]).all(axis=0)
-            graph = Graph(graph.transfers, table.loc[:, ~is_label], graph.ids, graph.directed)
+            table = table.drop(columns=restating_columns(table, located))
+            graph = Graph(graph.transfers, table, graph.ids, graph.directed)
         return self._fit(graph, located, validation)
 
     def predict_proba(
@@ -160,7 +171,7 @@ class NodeEstimator(Estimator):
         graph = self._checked(graph, allow_drift)
         if known is None and self.remembers(graph):
             return self.probabilities_.copy()
-        with reusing(), bounded(self.n_jobs):
+        with reusing(), all_bounded(self.n_jobs):
             return self.infer(graph, self.known_codes(graph, known, same_ids))
 
     def predict(self, graph: Graph, known: Labels | None = None, **options: bool) -> np.ndarray:
@@ -221,7 +232,7 @@ class GraphEstimator(Estimator):
     def predict_proba(self, graphs: Iterable[Graph], *, allow_drift: bool = False) -> np.ndarray:
         """(graphs, classes) probabilities. `allow_drift` accepts amounts in another unit."""
         data = self._checked(graphs, allow_drift)
-        with reusing(), bounded(self.n_jobs):
+        with reusing(), all_bounded(self.n_jobs):
             return self.infer(data, np.full(len(data), UNKNOWN))
 
     def predict(self, graphs: Iterable[Graph], *, allow_drift: bool = False) -> np.ndarray:

@@ -26,8 +26,6 @@ from graphshape.reuse import reused
 
 
 class _Blended(Estimator):
-    folds: int
-
     def _blend(
         self, scene: Any, candidates: list[Candidate], labels: pd.Series, checked: pd.Series | None
     ) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ import pandas as pd
 
 from graphshape.errors import InputError, check_count, listed
 from graphshape.graph import Graph, GraphSet
-from graphshape.graph.ids import as_index, check_classes, locate_labels
+from graphshape.graph.geometric import check_one_target
+from graphshape.graph.ids import as_index, check_classes, locate_labels, sorted_unique
+from graphshape.graph.interchange import as_graph
 from graphshape.progress import note
 
 VALIDATION_EVERY = 5  # of a fold's training labels, every fifth is kept to choose and to stop
@@ -71,17 +74,20 @@ def plan_targets(
     if validation is not None:
         folds = [Fold(rows, validation.index.to_numpy(), nobody)]
     else:
-        counts = np.bincount(codes[rows])
-        if (counts < n_folds).any():
-            note(
-                f"Fewer than {n_folds} examples of {listed(classes[counts < n_folds])}: "
-                "expect few such predictions, and a rough estimate."
-            )
         order = class_by_class(rows, codes, random)
         hands = deal(order, n_folds) if n_folds > 1 else [nobody]
         folds = [fold_around(order, hand, codes, random) for hand in hands]
     names = np.array(classes.tolist()) if classes.dtype.kind in "biuf" else classes.to_numpy(object)
     return Targets(names, codes, folds)
+
+
+def note_rare_classes(labels: pd.Series, n_folds: int) -> None:
+    counts = labels.value_counts(sort=False)
+    if len(rare := sorted_unique(counts.index[counts < n_folds])):
+        note(
+            f"Fewer than {n_folds} examples of {listed(rare)}: "
+            "expect few such predictions, and a rough estimate."
+        )
 
 
 def class_by_class(
@@ -118,6 +124,9 @@ def combine(folds: list[Fold], probabilities: list[np.ndarray]) -> np.ndarray:
 def graph_labels(graphs: Iterable[Graph], y: Any) -> tuple[GraphSet, pd.Series]:
     """The graphs as a set, and their known labels by position."""
     data = GraphSet.of(graphs)
+    if y is None and data.labels is None and not isinstance(graphs, GraphSet):
+        for graph in islice(graphs, 1):
+            check_one_target(as_graph(graph), 1)
     return data, _located(y, data, isinstance(graphs, GraphSet))
 
 
@@ -131,6 +140,8 @@ def _located(y: Any, graphs: GraphSet, has_ids: bool) -> pd.Series:
             return locate_labels(y, graphs.ids)
     if isinstance(y, Mapping):
         return locate_labels(y, graphs.ids)
+    y = y.detach().cpu().numpy() if hasattr(y, "detach") else y  # a tensor
+    y = y.to_numpy() if isinstance(y, pd.DataFrame) else y
     if len(y) != len(graphs):
         raise InputError(f"There are {len(y):,} labels for {len(graphs):,} graphs.")
     return locate_labels(pd.Series(list(y), dtype=object), pd.RangeIndex(len(graphs)))

@@ -1,6 +1,6 @@
 """What a model remembers of its data: to find similar cases, unfamiliar rows, and drift."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
 
@@ -10,7 +10,7 @@ import pandas as pd
 from graphshape.features.encoding import Encoder, TableEncoder, WordEncoder, fit_encoder
 from graphshape.features.glossary import in_words
 from graphshape.features.topics import Topics
-from graphshape.features.traits import attribute_traits, flow_traits, row_means_of
+from graphshape.features.traits import attribute_traits, flow_traits, gap_shares, row_means_of
 from graphshape.graph import Graph, GraphSet
 from graphshape.models.folds import class_by_class
 from graphshape.parallel import map_chunks
@@ -19,7 +19,7 @@ from graphshape.structure.centrality import side_by_side
 Data = Graph | GraphSet
 MOST_CASES, MOST_SAMPLED, BLOCK = 2000, 20_000, 256
 USUAL_SHARE, MARGIN = 0.95, 1.2  # `reach` is a margin beyond most labelled rows' nearest other
-MOSTLY_COVERED = 0.9
+MOSTLY_COVERED, NOTABLE_GAPS = 0.9, 0.25
 LEVELS = np.linspace(0.05, 0.95, 19)
 NOTABLE_SHIFT, KOLMOGOROV_999 = 0.15, 1.95
 DRIFT_COLUMNS = ["column", "shift", "median_before", "median_now"]
@@ -46,7 +46,10 @@ class Spread:
 
 @dataclass(frozen=True)
 class Reference:
-    """`cases` holds labelled rows' class numbers by id, and `places` their scaled traits."""
+    """`cases` holds labelled rows' class numbers by id, and `places` their scaled traits.
+
+    `usual_gaps` is the share of attributes that few labelled rows lack more than.
+    """
 
     attribute_encoder: Encoder | None
     topics: Topics | None
@@ -57,6 +60,7 @@ class Reference:
     reach: float
     fingerprint: str
     labelled: np.ndarray
+    usual_gaps: float | None = field(default=None, metadata={"is_optional": True})
 
     @classmethod
     def fit(cls, data: Data, codes: pd.Series) -> Self:
@@ -78,7 +82,9 @@ class Reference:
         np.fill_diagonal(gaps, np.inf)
         reach = MARGIN * float(np.quantile(gaps.min(axis=1), USUAL_SHARE, method="inverted_cdf"))
         parts = attribute_encoder, topics, encoder, spreads, cases, places
-        return cls(*parts, reach, data.fingerprint, rows)
+        missing = gap_shares(data, attribute_encoder)[rows]
+        usual_gaps = float(np.quantile(missing, USUAL_SHARE, method="inverted_cdf"))
+        return cls(*parts, reach, data.fingerprint, rows, usual_gaps)
 
     def _places_of(self, data: Data, rows: np.ndarray) -> np.ndarray:
         traits = _traits(data, self.attribute_encoder)
@@ -88,9 +94,18 @@ class Reference:
         places = self._places_of(data, np.arange(len(data.ids)))
         chunks = map_chunks(partial(_gaps, places, self.places), len(places), None, BLOCK)
         gaps = np.concatenate(chunks)
+        gaps[self._lack_attributes(data)] = np.inf
         if data.fingerprint == self.fingerprint:
             gaps[self.labelled] = 0
         return gaps > self.reach + 0.02  # the distances' own rounding
+
+    def _lack_attributes(self, data: Data) -> np.ndarray:
+        """A gap is scaled to the mean, so by distance alone a row of gaps would look typical."""
+        usual = self.usual_gaps
+        if usual is None:  # it was saved without that share; `_traits` quotes the attributes
+            usual = float(any(name.startswith("'") for name in self.encoder.with_gaps))
+        shares = gap_shares(data, self.attribute_encoder)
+        return (shares > usual) & (shares >= min(1, usual + NOTABLE_GAPS))
 
     def similar(self, data: Data, rows: np.ndarray, count: int) -> list[pd.DataFrame]:
         """For each row, the nearest other labelled cases: `id`, class `code` and `distance`."""

@@ -175,7 +175,7 @@ class SAGCN(GraphEstimator):
         device, graphs = fields.values.device, np.arange(len(fields.offsets) - 1)
         with torch_settings(device, self.n_jobs, len(fields.values)):
             scores = [fields.scores(deepcopy(own).to(device), graphs) for own in self.networks_]
-        return np.array(list(map(probabilities, scores, self.score_factors_, strict=True)))
+            return np.array(list(map(probabilities, scores, self.score_factors_, strict=True)))
 
     def _check(self) -> None:
         for name in ("hidden", "epochs", "patience", "batch_size"):

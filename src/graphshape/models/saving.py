@@ -16,6 +16,7 @@ from graphshape.io.output import MODEL_FILES, publish
 from graphshape.io.table import FilePath
 from graphshape.models.base import Estimator
 from graphshape.models.storage import pack, unpack
+from graphshape.nn.state import torch_limits
 
 FORMAT = 1
 MANIFEST, STATE, ARRAYS = MODEL_FILES
@@ -60,7 +61,8 @@ def load(folder: FilePath) -> Any:
             if hashlib.sha256(contents[name]).hexdigest() != manifest["sha256"][name]:
                 raise ValueError
         path = folder / STATE
-        model = unpack(json.loads(contents[STATE]), safetensors.load(contents[ARRAYS]))
+        with torch_limits(1):
+            model = unpack(json.loads(contents[STATE]), safetensors.load(contents[ARRAYS]))
         check_is_fitted(model, "schema_")
     except InputError:
         raise

@@ -102,7 +102,11 @@ def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 def _state(value: Any) -> dict[str, Any]:
     if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        state = {field.name: getattr(value, field.name) for field in fields(value)}
+        unset = [
+            f.name for f in fields(value) if "is_optional" in f.metadata and state[f.name] is None
+        ]
+        return {name: own for name, own in state.items() if name not in unset}
     if isinstance(value, torch.nn.Module):
         weights = {name: own.cpu().numpy() for name, own in value.state_dict().items()}
         return {"arguments": value.arguments, "weights": weights}

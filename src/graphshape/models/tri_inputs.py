@@ -91,7 +91,9 @@ class NodeInputs:
         # Spreading the inputs needs no weights, so it is done once, not in every epoch.
         def spread() -> Tensor:
             modules = nn.Sequential(*(part for part in (stan, series) if part is not None))
-            found = torch.empty(len(self.rows), features.shape[1], device=self.device)
+            found = torch.empty(
+                len(self.rows), features.shape[1], dtype=torch.float32, device=self.device
+            )
             for start in range(0, features.shape[1], COLUMNS_AT_ONCE):
                 block = features[:, start : start + COLUMNS_AT_ONCE]
                 dense = block.toarray() if sparse.issparse(block) else block

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-LOG_FACTORS = torch.linspace(-2, 2, 21)
+LOG_FACTORS = torch.linspace(-2, 2, 21, dtype=torch.float32, device="cpu")
 PRIOR = 2.0  # holds the factor near 1 while there are few labels
 
 

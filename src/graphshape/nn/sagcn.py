@@ -23,6 +23,9 @@ class FieldBatch(NamedTuple):
 
 
 class _Linear(nn.Linear):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, dtype=torch.float32)
+
     def reset_parameters(self) -> None:
         bound = self.in_features**-0.5
         for own in (self.weight, self.bias):

@@ -111,6 +111,10 @@ def _rows(matrix: tuple[Tensor, ...]) -> products.Rows:
 
 def _csr(matrix: tuple[Tensor, ...], width: int) -> Tensor:
     starts, columns, values = matrix
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-        shape = len(starts) - 1, width
-        return torch.sparse_csr_tensor(starts, columns, values, shape, check_invariants=False)
+    shape = len(starts) - 1, width
+    return torch.sparse_csr_tensor(starts, columns, values, shape, check_invariants=False)
+
+
+# torch says once that CSR is in beta. Filters are global, so that is spent here, outside threads.
+with warnings.catch_warnings(action="ignore", category=UserWarning):
+    torch.ones(1, 1, device="cpu").to_sparse_csr()

@@ -12,6 +12,7 @@ from torch.optim.adam import adam
 
 from graphshape.errors import InputError, quoted
 from graphshape.nn.dropout import generators
+from graphshape.nn.state import torch_limits
 from graphshape.parallel import stop_if_asked, thread_count
 
 ROWS_PER_THREAD = 3000
@@ -122,12 +123,10 @@ def torch_settings(
     `rows` is the size of one step. Threads gain nothing on small steps, and slow them many times
     over when another program holds a core.
     """
-    threads = torch.get_num_threads()
     places = {torch.device("cpu"), device}
     token = generators.set({own.type: torch.Generator(own).manual_seed(seed) for own in places})
-    torch.set_num_threads(min(threads, thread_count(n_jobs), 1 + rows // ROWS_PER_THREAD))
     try:
-        yield
+        with torch_limits(min(thread_count(n_jobs), 1 + rows // ROWS_PER_THREAD)):
+            yield
     finally:
         generators.reset(token)
-        torch.set_num_threads(threads)

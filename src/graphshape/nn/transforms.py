@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 from graphshape.errors import extra
@@ -10,11 +11,31 @@ from graphshape.features import NodeFeatures, rewired_edges
 from graphshape.graph import Graph
 
 BaseTransform: Any = extra("torch_geometric.transforms", "pyg").BaseTransform
+Data: Any = extra("torch_geometric.data", "pyg").Data
+Batch: Any = extra("torch_geometric.data", "pyg").Batch
 
 
 def _structure_of(data: Any) -> Graph:
     graph = Graph.from_pyg(data)
     return Graph(graph.transfers.only_amounts(), None, range(graph.n_nodes), graph.directed)
+
+
+def _graphs_in(data: Any) -> list[tuple[np.ndarray, Graph]]:
+    """Each graph of a batch by itself, with its nodes' numbers in the batch."""
+    if getattr(data, "batch", None) is None:
+        whole = _structure_of(data)
+        return [(np.arange(whole.n_nodes), whole)]
+    found = []
+    for number in data.batch.unique():
+        nodes = (data.batch == number).nonzero()[:, 0]
+        found.append((nodes.cpu().numpy(), _structure_of(_plain(data).subgraph(nodes))))
+    return found
+
+
+def _plain(data: Any) -> Any:
+    kept = {name: data[name] for name in ("edge_index", "edge_weight", "amount") if name in data}
+    is_directed = "directed" in data and bool(torch.as_tensor(data.directed).all())
+    return Data(num_nodes=data.num_nodes, directed=is_directed, **kept)
 
 
 class AddShapeFeatures(BaseTransform):
@@ -25,7 +46,8 @@ class AddShapeFeatures(BaseTransform):
     """
 
     def forward(self, data: Any) -> Any:
-        table = NodeFeatures().fit_transform(_structure_of(data))
+        parts = [NodeFeatures().fit_transform(g).set_axis(nodes) for nodes, g in _graphs_in(data)]
+        table = pd.concat(parts).sort_index()
         columns = torch.tensor(np.arcsinh(table.fillna(0).to_numpy()), dtype=torch.float32)
         columns = columns.to(data.edge_index.device)
         data.x = columns if data.x is None else torch.column_stack([data.x, columns])
@@ -44,7 +66,15 @@ class TIMRRewiring(BaseTransform):
         self.add, self.drop, self.per_node = add, drop, per_node
 
     def forward(self, data: Any) -> Any:
-        changes = rewired_edges(_structure_of(data), self.add, self.drop, per_node=self.per_node)
+        if isinstance(data, Batch):
+            # A batch remembers where each graph's edges lie, so it is put together anew.
+            return Batch.from_data_list([self.forward(own) for own in data.to_data_list()])
+        parts = []
+        for nodes, graph in _graphs_in(data):
+            own = rewired_edges(graph, self.add, self.drop, per_node=self.per_node)
+            pairs = {end: nodes[own[end].to_numpy(np.int64)] for end in ("source", "target")}
+            parts.append(own.assign(**pairs))
+        changes = pd.concat(parts)
         added, dropped = (
             changes.loc[changes["change"] == change, ["source", "target"]].to_numpy(np.int64).T
             for change in ("added", "dropped")

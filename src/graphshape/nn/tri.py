@@ -22,9 +22,9 @@ class TRILayer(nn.Module):
     def __init__(self, inputs: int, outputs: int, branches: int = 1, dropout: float = 0.0) -> None:
         super().__init__()
         bound = (6 / (inputs + outputs)) ** 0.5
-        weight = torch.empty(inputs, branches, outputs)
+        weight = torch.empty(inputs, branches, outputs, dtype=torch.float32)
         self.weight = nn.Parameter(weight.uniform_(-bound, bound, generator=generator()))
-        self.bias = nn.Parameter(torch.zeros(branches, outputs))
+        self.bias = nn.Parameter(weight.new_zeros(branches, outputs))
         self.dropout = dropout
 
     def forward(
@@ -50,7 +50,7 @@ class BranchPooling(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.gate = nn.Parameter(torch.zeros(()))
+        self.gate = nn.Parameter(torch.zeros((), dtype=torch.float32))
 
     def forward(self, x: Tensor) -> Tensor:
         if x.shape[1] == 1:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from graphshape.errors import InputError, check_choice
 from graphshape.graph import Graph
-from graphshape.graph.ids import Labels, locate_labels
+from graphshape.graph.ids import Labels, is_by_id, locate_labels
 from graphshape.topology.attributes import AttributeMetric
 
 FILTRATIONS = ("degree", "global-degree", "attribute", "weight")
@@ -63,7 +63,7 @@ def _ranked(kind: int, values: np.ndarray) -> Filtration:
 
 def _node_values(graph: Graph, given: Any) -> np.ndarray:
     if isinstance(given, dict) or (
-        isinstance(given, pd.Series) and not given.index.equals(pd.RangeIndex(graph.n_nodes))
+        isinstance(given, pd.Series) and is_by_id(given.index, graph.ids)
     ):
         given = pd.Series(given).reindex(graph.ids)
     values = np.asarray(given, dtype=np.float64)

@@ -12,6 +12,7 @@ from graphshape.features.typical import typical_diagrams
 from graphshape.graph import Graph, GraphSet
 from graphshape.models.blend.members import UNKNOWN
 from graphshape.models.explain import explain_rows
+from graphshape.nn.state import all_bounded
 from graphshape.report.findings import Case, Findings
 
 Data = Graph | GraphSet
@@ -113,6 +114,9 @@ def _cases(
     rows = among[np.argsort(-model.probabilities_[among, code], kind="stable")[:CASES_LISTED]]
     is_one = isinstance(data, Graph)
     known = model.known_codes(data, None, False) if is_one else np.full(len(data.ids), UNKNOWN)
-    explanations = explain_rows(model, data, rows, known, code, CASES_DRAWN, tries_removal=False)
+    with all_bounded(model.n_jobs):
+        explanations = explain_rows(
+            model, data, rows, known, code, CASES_DRAWN, tries_removal=False
+        )
     given = data.labels.astype(object).reindex(data.ids[rows], fill_value="")
     return list(map(Case, explanations, given, unfamiliar[rows], strict=True))

@@ -5,7 +5,6 @@ product of flags for "has at least k nodes of this colour", and a linear model n
 all pairs of graphs.
 """
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,12 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from graphshape.graph import GraphSet
 from graphshape.graph.tables import as_floats, as_table, is_category
 from graphshape.models.blend.members import Lesson, per_class
+from graphshape.native import linear_solver
 from graphshape.structure.colours import refined_colours
 
 MOST_LABEL_VALUES = 64
@@ -64,8 +63,9 @@ class Assignment:
         hashes, offsets = scene.flags(rounds, lesson.rows)
         places, flags = pd.factorize(hashes)
         model = LinearSVC(C=COST, dual=True, tol=0.05, max_iter=200, random_state=lesson.seed)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(_vectors(places, offsets, len(flags)), lesson.truth)
+        vectors = _vectors(places, offsets, len(flags))
+        with linear_solver():
+            model.fit(vectors, lesson.truth)
         slopes, bias = per_class(model, lesson.n_classes)
         recurs = np.bincount(places) > 1  # a flag of one graph alone only steadies the fit
         return cls(rounds, flags[recurs], slopes[recurs], bias)

@@ -50,7 +50,8 @@ class Propagation:
                     with torch.no_grad():
                         guesses = sharpened(network.eval()(inputs, series))
                 epoch += 1
-                kept = dropout(torch.ones(inputs.shape[0], 1, device=device), NODE_DROPOUT)
+                ones = torch.ones(inputs.shape[0], 1, dtype=torch.float32, device=device)
+                kept = dropout(ones, NODE_DROPOUT)
                 scores = series(network.train()(inputs) * kept)
                 steadiness = consistency_loss(scores, guesses, epoch)
                 yield functional.cross_entropy(scores[rows], truth) + steadiness
@@ -63,7 +64,7 @@ class Propagation:
         with torch_settings(device, scene.n_jobs, len(known)), torch.no_grad():
             inputs, series = _inputs(scene, None if self.view else rows), _series(scene, self.view)
             scores = copy.deepcopy(self.network).to(device)(inputs, series)
-        return probabilities(scores, 1.0)[rows if self.view else slice(None)]
+            return probabilities(scores, 1.0)[rows if self.view else slice(None)]
 
 
 def _inputs(scene: Any, rows: np.ndarray | None) -> Tensor | SparseMatrix:

@@ -1,19 +1,18 @@
 """Members that learn from guesses about the unlabelled nodes."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from graphshape.models.blend.members import Lesson, per_class
 from graphshape.models.blend.spreading import one_hot, spread
 from graphshape.models.blend.weights import opinion
+from graphshape.native import linear_solver
 
 MOST_GUESSES = 50_000
 TRUSTED_SHARE, COST, SMOOTHING_STEPS = 0.8, 3.0, 4
@@ -43,9 +42,8 @@ class Student:
         )
         classes = guesses.argmax(axis=1)
         is_sure = pd.Series(guesses.max(axis=1)).groupby(classes).rank(pct=True) > 1 - TRUSTED_SHARE
-        model = LogisticRegression(C=COST, max_iter=40)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            warnings.filterwarnings("ignore", "'C' was deprecated")  # its heir is not in 1.9
+        model = LogisticRegression(alpha=1 / COST, solver="lbfgs", max_iter=40)
+        with linear_solver():
             model.fit(scene.unit_attributes[rows[is_sure]], classes[is_sure])
         return cls(*per_class(model, lesson.n_classes))
 

@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from graphshape.models.blend.leaves import Leaves
 from graphshape.models.blend.members import Lesson, Member, Shares
+from graphshape.native import lightgbm_with
 from graphshape.parallel import map_chunks, stop_if_asked, thread_count
 
 MOST_ROWS = 100_000
@@ -26,8 +27,6 @@ class Trees:
 
     @classmethod
     def fit(cls, source: str, is_forest: bool, scene: Any, lesson: Lesson) -> Member:
-        import lightgbm  # late: on macOS it brings a second OpenMP beside torch's
-
         rows = lesson.at_most(MOST_ROWS).rows
         table = scene.table(source, rows, lesson.known).whole()
         classes = lesson.n_classes if lesson.n_classes > 2 else 1
@@ -36,11 +35,16 @@ class Trees:
             **{"objective": "multiclass" if classes > 1 else "binary", "num_class": classes},
             **{"min_data_in_bin": 1, "max_bin": 63, "feature_pre_filter": False},
             **{"seed": lesson.seed, "deterministic": True, "force_col_wise": True, "verbose": -1},
-            "num_threads": min(thread_count(scene.n_jobs), 1 + table.size // CELLS_PER_THREAD),
         }
-        examples = lightgbm.Dataset(table, lesson.known[rows])
-        trained = lightgbm.train(settings, examples, rounds, callbacks=[lambda _: stop_if_asked()])
-        member = cls(source, trained.model_to_string())
+        wanted = min(thread_count(scene.n_jobs), 1 + table.size // CELLS_PER_THREAD)
+        with lightgbm_with(wanted) as (lightgbm, threads):
+            settings["num_threads"] = threads
+            examples = lightgbm.Dataset(table, lesson.known[rows], params=settings)
+            callbacks = [lambda _: stop_if_asked()]
+            trained = lightgbm.train(
+                settings, examples, rounds, keep_training_booster=True, callbacks=callbacks
+            )
+            member = cls(source, trained.model_to_string())
         # A handful of rows may allow no split, or give some tree an empty bag, and so a NaN leaf.
         is_sound = len(member._leaves.used) and np.isfinite(member._leaves.values).all()
         return member if is_sound else Shares.fit(scene, lesson)
@@ -61,10 +65,9 @@ class Trees:
 
     def contributions(self, table: np.ndarray) -> np.ndarray:
         """(rows, classes, columns) Shapley values of the scores."""
-        import lightgbm
-
-        booster = lightgbm.Booster(model_str=self.text)
-        found = np.asarray(booster.predict(table, pred_contrib=True, num_threads=1))
+        with lightgbm_with(1) as (lightgbm, threads):
+            booster = lightgbm.Booster(model_str=self.text)
+            found = np.asarray(booster.predict(table, pred_contrib=True, num_threads=threads))
         found = found.reshape(len(table), -1, table.shape[1] + 1)[..., :-1]
         if "\naverage_output" in self.text:  # a forest's are summed over its trees
             found /= booster.current_iteration()

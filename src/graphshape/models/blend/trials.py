@@ -8,7 +8,7 @@ import numpy as np
 
 from graphshape.models.blend.members import UNKNOWN, Candidate, Lesson, Member, Shares
 from graphshape.models.blend.weights import opinion
-from graphshape.models.folds import Targets
+from graphshape.models.folds import Targets, fold_around
 from graphshape.parallel import map_jobs
 from graphshape.progress import step, within
 
@@ -62,6 +62,9 @@ def _learn(scene: Any, targets: Targets, job: _Job) -> tuple[Member, np.ndarray]
         rows, checked, judges = fold.train, fold.validation, fold.judges
         if not job.candidate.stops_early:
             rows, checked = np.append(rows, checked) if len(fold.held_out) else rows, rows[:0]
+        elif not len(fold.held_out):  # the user's validation rows judge, and so must not tune
+            inner = fold_around(rows, rows[:0], targets.codes, np.random.RandomState(job.seed))
+            rows, checked = inner.train, inner.validation
     shown = np.full((2, len(targets.codes)), UNKNOWN)
     shown[0, rows], shown[1, checked] = targets.codes[rows], targets.codes[checked]
     lesson = Lesson(shown[0], shown[1], len(targets.classes), job.seed, job.teachers)

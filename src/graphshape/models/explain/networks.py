@@ -33,7 +33,9 @@ def trace_tri_gnn(model: TRIGNN, graph: Any, cases: list[Effects], factor: float
         names += [Column("pattern", "neighbours' shapes")] * (features.shape[1] - len(names))
 
         def reach(marks: np.ndarray, spreaders: list[nn.Module] = spreaders) -> np.ndarray:
-            values = torch.zeros(marks.shape, device=inputs.device, requires_grad=True)
+            values = torch.zeros(
+                marks.shape, dtype=torch.float32, device=inputs.device, requires_grad=True
+            )
             arrived = nn.Sequential(*spreaders)(values)
             return (
                 torch.autograd.grad(arrived, values, torch.tensor(marks).to(values))[0]
