@@ -29,13 +29,13 @@ def folder(tmp_path_factory):
     place = tmp_path_factory.mktemp("month")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(place)
-        MARCH.payments.rename(columns={"amount": "sum"}).to_csv("march.csv", index=False)
+        MARCH.payments.rename(columns={"amount": "paid"}).to_csv("march.csv", index=False)
         branches(MARCH.accounts, ["7", "8", "x"]).assign(role=MARCH.roles[::2]).to_csv(
             "accounts.csv"
         )
-        APRIL.payments.rename(columns={"amount": "sum"}).to_csv("april.csv", index=False)
+        APRIL.payments.rename(columns={"amount": "paid"}).to_csv("april.csv", index=False)
         branches(APRIL.accounts, ["7", "8"]).to_csv("april_accounts.csv")
-        options = "--label role --weight sum --out march --top 20 --class MULE"
+        options = "--label role --weight paid --out march --top 20 --class MULE"
         (place / "said.txt").write_text(
             run(f"classify nodes march.csv --nodes accounts.csv {options}").stdout
         )
@@ -84,14 +84,17 @@ def test_a_new_month_is_scored_however_its_columns_are_spelled():
         .assign(role="mule", region=lambda t: t["region"].str.upper())
     )
     other.rename(columns=str.upper).to_csv("other.csv", sep=";")
-    run("predict march april.csv --nodes other.csv --out other_scores.csv")
+    run("predict march april.csv --nodes other.csv --label '' --out other_scores.csv")
     assert pd.read_csv("other_scores.csv", index_col="id").equals(scores)
 
 
-def test_labels_come_in_only_on_request():
+def test_labels_come_from_the_node_table_or_from_the_fit():
     branches(APRIL.accounts, ["new"]).assign(role=APRIL.roles[:50].str.upper()).to_csv("known.csv")
     run("predict march april.csv --nodes known.csv --label role --out known_scores.csv")
     assert pd.read_csv("known_scores.csv")["given"].dropna().tolist() == APRIL.roles[:50].tolist()
+    branches(APRIL.accounts, ["new"]).assign(role="closed").to_csv("closed.csv")
+    run("predict march april.csv --nodes closed.csv --out closed_scores.csv")
+    assert set(pd.read_csv("closed_scores.csv")["given"]) == {"closed"}
     run(f"predict {APRILS} --same-ids --out same.csv")
     assert pd.read_csv("same.csv")["given"].dropna().tolist() == MARCH.roles[:300:2].tolist()
 
@@ -106,11 +109,11 @@ def test_labels_come_in_only_on_request():
         (f"predict {APRILS} --top 3 --class thief", "no class 'thief'"),
         (f"predict {APRILS} --graph case", "labels nodes"),
         ("rewire april.csv --add lots", "--add must be a quantile"),
-        ("similar april.csv --to nobody", "april.csv: There is no id 'nobody'"),
+        ("similar april.csv --weight paid --to nobody", "april.csv: There is no id 'nobody'"),
     ],
 )
 def test_bad_input_gets_one_message_and_no_output(folder, command, message):
-    APRIL.payments.assign(sum=APRIL.payments["amount"] * 1e18).to_csv("wei.csv", index=False)
+    APRIL.payments.assign(paid=APRIL.payments["amount"] * 1e18).to_csv("wei.csv", index=False)
     APRIL.accounts.to_csv("short.csv")
     result = run(command + " --out refused.csv")
     assert result.exit_code == 2
@@ -144,12 +147,12 @@ def test_the_same_path_for_whole_graphs(folder, method):
 
 
 def test_shape_without_labels():
-    said = run("similar april.csv --to A000003 --top 4 --out similar.csv").stdout
+    said = run("similar april.csv --weight paid --to A000003 --top 4 --out similar.csv").stdout
     assert all(name in said for name in pd.read_csv("similar.csv")["id"])
-    run("embed april.csv --weight sum --out columns.csv.gz")
+    run("embed april.csv --weight paid --out columns.csv.gz")
     sent = pd.read_csv("columns.csv.gz", index_col="id")["out_amount"]
     assert sent.to_dict() == pytest.approx(
         APRIL.payments.groupby("sender")["amount"].sum().reindex(sent.index, fill_value=0).to_dict()
     )
-    run("rewire april.csv --drop none --out changes.csv")
+    run("rewire april.csv --weight paid --drop none --out changes.csv")
     assert set(pd.read_csv("changes.csv")["change"]) == {"added"}

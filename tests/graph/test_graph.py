@@ -112,7 +112,7 @@ def test_features_are_matched_by_id_or_else_by_position():
         (lambda: Graph(np.eye(2), ids=["a", "a"]), "distinct"),
         (lambda: Graph(np.eye(2), np.ones((3, 1))), "do not fit"),
         (lambda: Graph(np.eye(2), labels={"0": "x"}), "not in the data"),
-        (lambda: Graph.from_edges(pd.DataFrame({"a": [1, None], "b": 2})), "no id"),
+        (lambda: Graph.from_edges(pd.DataFrame({"a": [None, None], "b": 2})), "No row has an id"),
         (lambda: Graph.from_edges(PAYMENTS.assign(Amount="much")), "must hold numbers"),
         (lambda: Graph.from_edges(PAYMENTS, weight="fee"), "no column 'fee'"),
         (lambda: Graph.from_edges(PAYMENTS, pd.DataFrame({"id": ["z"]})), "None of"),

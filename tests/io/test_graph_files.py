@@ -1,12 +1,14 @@
 import re
+from xml.etree import ElementTree
 
 import networkx as nx
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from graphshape import InputError, read_graph
+from graphshape import Graph, InputError, read_graph
 from graphshape.cli import app
+from graphshape.io.exports import table_bytes
 
 # Nodes and edges, as the files' sources count them; the rest are read from SOURCE.txt.
 PAJEK = {
@@ -119,3 +121,74 @@ def test_a_node_table_joins_a_graph_files_attributes(tmp_path):
     graph = read_graph(tmp_path / "g.gml", tmp_path / "n.csv", "kind")
     assert graph.features["load"].dropna().to_dict() == {"a": 1.5, "b": 2.5, "c": 3.5}
     assert graph.labels.to_dict() == {"b": "x", "z": "y"}
+
+
+FEEDER = """function mpc = feeder
+mpc.baseMVA = 10;
+%% mpc.bus = [ 9 9 9 ];
+%{
+mpc.branch = [ 9 9 ];
+%}
+mpc.bus = [ % loads in kW
+    1 3 0   0  0 0 1 1 0 20/sqrt(4);
+    2 1 250 80 0 0 1 1 0 10
+];
+mpc.branch = [1, 2, 0.5, 0.3];
+[PQ, PV, REF, NONE, BUS_I, BUS_TYPE, PD, QD, GS, BS, BUS_AREA, VM, ...
+    VA, BASE_KV] = idx_bus;
+Vbase = mpc.bus(1, BASE_KV) * 1e3;  % in volts
+Sbase = mpc.baseMVA * 1e6;
+mpc.branch(:, [BR_R BR_X]) = mpc.branch(:, [BR_R BR_X]) / (Vbase^2 / Sbase);
+mpc.bus(:, 3:4) = mpc.bus(:, [PD, QD]) / 1e3;
+"""
+
+
+def test_matpower_units_are_converted_as_the_case_says(save):
+    graph = read_graph(save(FEEDER, "case.m"), edge_features="r,x")
+    assert graph.features.loc["2", ["Pd", "Qd"]].tolist() == [0.25, 0.08]
+    assert graph.features["baseKV"].tolist() == [10, 10]
+    assert graph.edges[["r", "x"]].to_numpy().tolist() == [[0.05, 0.03]]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "mpc = scale_load(2, mpc);",
+        "mpc.bus(:, PD) = load('more');",
+        "if heavy, mpc.bus(:, PD) = 0; end",
+        "mpc.branch(1, :) = [];",
+    ],
+)
+def test_other_matpower_code_is_refused_by_its_line(save, code):
+    with pytest.raises(InputError, match=r"Line 18: .* plain arithmetic"):
+        read_graph(save(FEEDER + code, "case.m"))
+
+
+GRAPHML = (
+    '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{}<graph edgedefault="directed">'
+    '<node id="a"/><node id="b"/><edge source="a" target="b">{}</edge></graph></graphml>'
+)
+KEY = '<key id="w" {} attr.name="weight" attr.type="double"><default>2e-5</default></key>'
+WEIGHTS = {
+    "all.graphml": GRAPHML.format(KEY.format('for="all"'), ""),
+    "any.graphml": GRAPHML.format(KEY.format(""), ""),
+    "unnamed.graphml": GRAPHML.format('<key id="weight"/>', '<data key="weight">2e-5</data>'),
+    "exponent.gml": 'graph [ node [ id 0 label "1e5" ] edge [ source 0 target 0 weight 2e-05 ] ]',
+    "short.gexf": '<gexf xmlns="http://gexf.net/1.3" version="1.3"><graph><attributes class="node">'
+    '<attribute id="0" title="age" type="short"/></attributes><nodes><node id="a"><attvalues>'
+    '<attvalue for="0" value="3"/></attvalues></node></nodes><edges>'
+    '<edge source="a" target="a" weight="2e-5"/></edges></graph></gexf>',
+}
+
+
+@pytest.mark.parametrize("name", WEIGHTS)
+def test_weights_as_the_formats_allow_them(save, name):
+    assert read_graph(save(WEIGHTS[name], name)).transfers.amount.tolist() == [2e-5]
+
+
+def test_any_column_is_an_attribute_in_gexf():
+    names = ["parents", "viz", "spells", "start", "end", "pid", "label", "_x"]
+    graph = Graph([[0, 1], [0, 0]], pd.DataFrame(1.5, range(2), names))
+    root = ElementTree.fromstring(table_bytes("g.gexf", pd.DataFrame({"id": [0, 1]}), data=graph))
+    assert [own.get("title") for own in root.iterfind(".//{*}attribute")] == names
+    assert [own.get("value") for own in root.iterfind(".//{*}attvalue")] == ["1.5"] * 16

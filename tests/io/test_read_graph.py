@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import graphshape as gs
-from graphshape.io.output import csv_bytes
+from graphshape.io.exports import csv_bytes
 
 CLEAN = "from,to,amount\n007,7,1250.5\n7,NA,-3\nNA,a#1,0\n"
 TRANSFERS = [["007", "7", 1250.5], ["7", "NA", -3], ["NA", "a#1", 0]]
@@ -95,7 +95,7 @@ def test_date_spellings(read, cells, options):
         ("from,to\n\n", "empty"),
         ("from\na\n", "No column is left for the target"),
         ("from,to,to\na,b,c\n", "Several columns"),
-        ("from,to\na,b\nc,\n", "Line 3, column 'to': The id is missing"),
+        ("from,to\na,\nc,\n", "No row has an id"),
         ("from,to\na,b\n\nb,c,d\n", "Line 4 has 3 cells"),
         ("1,2\n2,3,1\n3,4,1\n4,5,1\n", "Line 1 has 2 cells"),
         ('from,to,memo\na,b,"open\nb,c,x\n', "Line 2: A quotation mark"),

@@ -175,8 +175,8 @@ def _evaluate(job: str, options: dict[str, Any]) -> None:
     with running(options):
         from graphshape.workflow.evaluate import evaluate_files
 
-        result, verdict = evaluate_files(job, **options)
-    print_evaluation(result, verdict, options["out"])
+        result, verdict, report = evaluate_files(job, **options)
+    print_evaluation(result, verdict, report)
 
 
 @app.command()

@@ -86,13 +86,24 @@ def reading(
     target: Annotated[Text, option("COLUMNS", "Receiver's id; likewise.", EDGES)] = None,
     weight: Annotated[Text, option("COLUMN", "Amount; likewise, or '' for none.", EDGES)] = None,
     time: Annotated[Text, option("COLUMN", "Time; likewise, or '' for none.", EDGES)] = None,
+    debit: Annotated[Text, option("COLUMN", "Paid by the account in --source.", EDGES)] = None,
+    credit: Annotated[Text, option("COLUMN", "Received by it; alone, signed.", EDGES)] = None,
+    currency: Annotated[
+        Text, option("COLUMN", "Each amount's currency, or '' if all are alike.", EDGES)
+    ] = None,
+    rates: Annotated[Path | None, option("TABLE", "Each currency and its value.", EDGES)] = None,
+    bipartite: Annotated[
+        bool, flag("--bipartite", "The two ends are different kinds of thing.", EDGES)
+    ] = False,
     id_case: Annotated[
         Text, option("keep|fold", "For ids that differ only in case.", SPELLING)
     ] = None,
-    encoding: Annotated[str, option("NAME", "The files' text encoding.", SPELLING)] = "utf-8",
+    encoding: Annotated[
+        Text, option("NAME", "The files' encoding, if not UTF-8.", SPELLING)
+    ] = None,
     decimal: Annotated[Text, option("point|comma", "For numbers such as 1,250.", SPELLING)] = None,
     date_order: Annotated[
-        Text, option("day-first|month-first", "For 03/04/2026.", SPELLING)
+        Text, option("ORDER", "For 03/04/26: day-first, month-first or year-first.", SPELLING)
     ] = None,
 ) -> None: ...
 
@@ -125,7 +136,9 @@ def saved(
     edges: Edges,
     nodes: Annotated[Path | None, option("TABLE", "Nodes' ids and features.")] = None,
     graph: Annotated[Text, option("COLUMN", "The graph that a row belongs to.")] = None,
-    label: Annotated[Text, option("COLUMN", "Labels known on this data, in --nodes.")] = None,
+    label: Annotated[
+        Text, option("COLUMN", "Labels in --nodes; by default the fit's column, or ''.")
+    ] = None,
     same_ids: Annotated[
         bool, flag("--same-ids", "Ids mean the same: use the fit's labels.")
     ] = False,

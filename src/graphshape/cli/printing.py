@@ -99,7 +99,7 @@ def _percent(row: Any, metric: str) -> str:
     return f"{mean:.1f}" if math.isnan(spread) else f"{mean:.1f} +/- {spread:.1f}"
 
 
-def print_evaluation(result: Evaluation, verdict: list[str], out: Any) -> None:
+def print_evaluation(result: Evaluation, verdict: list[str], report: Any) -> None:
     tables = {name: table.to_dict("records") for name, table in result.tables.items()}
     say("")
     say(f"Mean and standard deviation over {result.n_splits} splits, in percent:")
@@ -144,4 +144,4 @@ def print_evaluation(result: Evaluation, verdict: list[str], out: Any) -> None:
         worst = sorted(tables["per_value"], key=lambda row: row["accuracy"])[:MOST_CLASSES_SHOWN]
         rows = [[row["value"], row["rows"], f"{100 * row['accuracy']:.1f}"] for row in worst]
         _print_table(["value, worst first", "rows", "accuracy"], rows)
-    say(f"Tables and plots are in {out}; start with report.html.")
+    say(f"Tables and plots are in {report.parent}; start with {report.name}.")

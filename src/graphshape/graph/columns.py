@@ -2,51 +2,23 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from graphshape.errors import InputError, listed, quoted
+from graphshape.graph.headers import USUAL_NAMES, is_unnamed, plain_name
 from graphshape.graph.ids import Columns, column_list
+from graphshape.graph.times import holds_dates
 from graphshape.progress import note
 
-_SENDERS = ["source", "from", "src", "sender", "payer", "origin", "originator"]
-_RECEIVERS = [
-    "target",
-    "to",
-    "dst",
-    "dest",
-    "receiver",
-    "recipient",
-    "payee",
-    "destination",
-    "beneficiary",
-]
-_SUFFIXES = ("", "id", "node", "nodeid", "account", "accountid", "address", "bus")
-
-# In order of preference, as `plain_name` spells them.
-USUAL_NAMES = {
-    "source": [stem + suffix for suffix in _SUFFIXES for stem in _SENDERS] + ["fbus", "node1"],
-    "target": [stem + suffix for suffix in _SUFFIXES for stem in _RECEIVERS] + ["tbus", "node2"],
-    "weight": ["weight", "amount", "value", "amt"],
-    "time": ["timestamp", "datetime", "date", "time"],
-    "id": ["id", "node", "nodeid", "account", "accountid", "address", "bus", "busi"],
-    "graph": ["graph", "graphid", "case", "caseid", "group"],
-    "label": ["label", "class"],
+_RANKS = {
+    role: {name: rank for rank, name in enumerate(dict.fromkeys(names))}
+    for role, names in USUAL_NAMES.items()
 }
 FEWEST_ROWS_TO_JUDGE = 10  # below this, distinct values are no sign of an id
-
-
-def plain_name(name: Any) -> str:
-    """A column's name without letter case, punctuation, or a unit in brackets."""
-    return re.sub(r"\s*[(\[].*[)\]]\s*$|[\W_]", "", str(name)).casefold()
-
-
-def is_unnamed(name: Any) -> bool:
-    """True for the headers that are left above row numbers."""
-    return re.fullmatch(r"Unnamed: \d+|#", str(name)) is not None
 
 
 def named_columns(table: pd.DataFrame, names: Columns | None, option: str) -> list[Any]:
@@ -78,20 +50,28 @@ def has_columns(table: pd.DataFrame, names: Columns | None) -> bool:
         return False
 
 
+def usual_columns(table: pd.DataFrame, role: str, taken: Iterable[Any] = ()) -> list[Any]:
+    """The free columns with a usual name for the role, the preferred name first."""
+    usual, taken = _RANKS[role], list(taken)
+    found = [c for c in table.columns if plain_name(c) in usual and c not in taken]
+    return sorted(found, key=lambda column: usual[plain_name(column)])
+
+
 def find_columns(
     table: pd.DataFrame, role: str, names: Columns | None, taken: Iterable[Any] = ()
 ) -> list[Any]:
-    """The columns asked for, else the one with a usual name for the role, else none."""
+    """The columns asked for, else the one with a usual name for the role, else none.
+
+    An empty name asks for none.
+    """
     if names is not None:
-        return named_columns(table, names, role)
-    free = [column for column in table.columns if column not in list(taken)]
-    for usual in USUAL_NAMES[role]:
-        matches = [column for column in free if plain_name(column) == usual]
-        if len(matches) > 1:
-            raise InputError(f"{listed(matches)} could each be the {role}. Name one with --{role}.")
-        if matches:
-            return matches
-    return []
+        return [] if names == "" else named_columns(table, names, role)
+    found = usual_columns(table, role, taken)
+    if role in ("time", "id", "graph"):  # a row may state these in several ways
+        found = [c for c in found if plain_name(c) == plain_name(found[0])]
+    if len(found) > 1:
+        raise InputError(f"{listed(found)} could each be the {role}. Name one with --{role}.")
+    return found
 
 
 def find_column(table: pd.DataFrame, role: str, name: str | None, taken: Iterable[Any] = ()) -> Any:
@@ -102,57 +82,37 @@ def find_column(table: pd.DataFrame, role: str, name: str | None, taken: Iterabl
     return found[0] if found else None
 
 
-def first_free(table: pd.DataFrame, role: str, taken: Iterable[Any]) -> list[Any]:
+def id_columns(table: pd.DataFrame, names: Columns | None, taken: Iterable[Any]) -> list[Any]:
+    """The columns asked for, else the one with a usual name, else the first."""
+    taken = list(taken)
+    found = find_columns(table, "id", names, taken)
+    if found and names is None and is_counter(table[found[0]]):
+        for rival in usual_columns(table, "id", taken + found):
+            ids = table[rival].astype("str")
+            if ids.is_unique and not ids.str.contains(" ").any():
+                problem = f"{listed([*found, rival])} could each be the id."
+                raise InputError(f"{problem} Name one with --id.")
+    if found:
+        return found
     for column in table.columns:
-        if column not in list(taken) and not is_unnamed(column):
+        # pandas leaves no name above an index, which holds row numbers or else ids.
+        if column not in taken and not (is_unnamed(column) and _are_whole(table[column])):
             return [column]
     raise InputError(
-        f"No column is left for the {role} among {listed(table.columns, 20)}. "
-        f"Add one, or name it with --{role}."
+        f"No column is left for the id among {listed(table.columns, 20)}. "
+        "Add one, or name it with --id."
     )
 
 
-@dataclass(frozen=True)
-class EdgeColumns:
-    source: list[Any]
-    target: list[Any]
-    weight: Any
-    time: Any
-    features: list[Any]
-
-    def __str__(self) -> str:
-        roles = {role: column_list(found) for role, found in vars(self).items()}
-        return "; ".join(f"{role} {listed(found)}" for role, found in roles.items() if found)
+def _are_whole(values: pd.Series) -> bool:
+    return bool(values.dropna().astype("str").str.fullmatch(r"\d+(\.0)?").all())
 
 
-def edge_columns(
-    table: pd.DataFrame,
-    source: Columns | None = None,
-    target: Columns | None = None,
-    weight: str | None = None,
-    time: str | None = None,
-    features: Columns | None = None,
-    taken: Iterable[Any] = (),
-) -> EdgeColumns:
-    """Each role's columns: as named, else by their usual names; the ends, else the first two.
-
-    An empty name for `weight` or `time` leaves that role unfilled.
-    """
-    extras = named_columns(table, features, "edge-features")
-    taken = [*taken, *extras]
-    sources = find_columns(table, "source", source, taken)
-    targets = find_columns(table, "target", target, taken + sources)
-    taken += sources + targets
-    amounts = None if weight == "" else find_column(table, "weight", weight, taken)
-    times = None if time == "" else find_column(table, "time", time, [*taken, amounts])
-    taken += [amounts, times]
-    sources = sources or first_free(table, "source", taken)
-    targets = targets or first_free(table, "target", taken + sources)
-    if sources == targets:
-        raise InputError(f"--source and --target both name {listed(sources)}. Name two columns.")
-    if len(sources) != len(targets):
-        raise InputError("--source and --target must name equally many columns.")
-    return EdgeColumns(sources, targets, amounts, times, extras)
+def is_counter(values: pd.Series) -> bool:
+    """Whether a column numbers its rows, from 0 or from 1."""
+    first = values.iloc[:1000].astype("str").tolist()
+    counts = ([str(n + start) for n in range(len(first))] for start in (0, 1))
+    return len(first) >= FEWEST_ROWS_TO_JUDGE and first in counts
 
 
 def feature_columns(table: pd.DataFrame) -> list[Any]:
@@ -167,7 +127,7 @@ def feature_columns(table: pd.DataFrame) -> list[Any]:
 def _reason_to_skip(name: Any, values: pd.Series) -> str | None:
     if values.empty:
         return "empty"
-    if types.is_datetime64_any_dtype(values):
+    if holds_dates(name, values):
         return "dates (name them in --features to use them)"
     if is_unnamed(name):
         return "row numbers"
@@ -175,7 +135,7 @@ def _reason_to_skip(name: Any, values: pd.Series) -> str | None:
         return None
     if not types.is_numeric_dtype(values):
         return "unique text"
-    if (values % 1 != 0).any():
+    if (values.to_numpy(np.float64) % 1 != 0).any():
         return None
     if values.max() - values.min() == len(values) - 1:
         return "row numbers"

@@ -1,6 +1,7 @@
 """One network."""
 
 import hashlib
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,14 +10,14 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape.errors import InputError, listed
-from graphshape.graph.columns import EdgeColumns, edge_columns
-from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
+from graphshape.graph.edge_roles import EdgeOptions
+from graphshape.graph.edge_table import EdgeTable, edges_of_frame
+from graphshape.graph.ids import Columns, Labels, checked_ids, labels_by_id, number_ids
 from graphshape.graph.tables import (
     NodeTable,
     as_frame,
     node_columns,
     node_table,
-    transfers_of,
     with_index_as_column,
 )
 from graphshape.graph.transfers import Transfers
@@ -62,7 +63,8 @@ class Graph:
         self.directed = directed
         self.features = _checked_features(features, self.ids)
         self.labels = labels_by_id(labels, self.ids)
-        self.extras: dict[str, Any] = {}  # what another library's graph held, for the way back
+        # How its files were read, or what another library's graph held, for the way back.
+        self.extras: dict[str, Any] = {}
 
     @classmethod
     def from_edges(
@@ -72,9 +74,14 @@ class Graph:
         *,
         source: Columns | None = None,
         target: Columns | None = None,
-        weight: str | None = None,
+        weight: Columns | None = None,
         time: str | None = None,
         edge_features: Columns | None = None,
+        debit: str | None = None,
+        credit: str | None = None,
+        currency: str | None = None,
+        rates: Mapping[str, float] | None = None,
+        bipartite: bool = False,
         id: Columns | None = None,
         label: str | None = None,
         features: Columns | None = None,
@@ -91,26 +98,26 @@ class Graph:
         array([[0., 0.],
                [3., 0.]])
         """
-        edges, table = as_frame(edges), None
+        asked = EdgeOptions(source, target, weight, time, edge_features, debit, credit, currency)
+        rows, table = edges_of_frame(as_frame(edges), asked, [], bipartite, rates), None
         if nodes is not None:
             nodes = with_index_as_column(as_frame(nodes))
-            table = node_table(nodes, node_columns(nodes, id, label, features, ignore))
+            roles = node_columns(nodes, id, label, features, ignore)
+            table = node_table(rows.with_sided_ids(nodes, roles), roles)
         elif label is not None:
             raise InputError("label names a column of the node table. Pass nodes too.")
-        columns = edge_columns(edges, source, target, weight, time, edge_features)
-        return cls.from_tables(edges, columns, table, directed)
+        return cls.from_tables(rows, table, directed)
 
     @classmethod
-    def from_tables(
-        cls, edges: pd.DataFrame, columns: EdgeColumns, nodes: NodeTable | None, directed: bool
-    ) -> Self:
+    def from_tables(cls, edges: EdgeTable, nodes: NodeTable | None, directed: bool) -> Self:
         """As `from_edges`, once the columns' roles are settled."""
         nodes = nodes or NodeTable(pd.DataFrame())
-        ends = id_column(edges, columns.source), id_column(edges, columns.target)
-        ids, (source, target, described) = number_ids(*ends, nodes.features.index)
-        if len(edges) and len(isolated := check_overlap(ids, source, target, described)):
+        ids, (source, target, described) = number_ids(
+            edges.source, edges.target, nodes.features.index
+        )
+        if len(source) and len(isolated := check_overlap(ids, source, target, described)):
             note(f"Only in the node table, and so isolated: {listed(isolated, 3)}.")
-        transfers = transfers_of(edges, columns, source, target).in_standard_order(directed)
+        transfers = edges.transfers(source, target).in_standard_order(directed)
         return cls(transfers, nodes.features.reindex(ids), ids, directed, nodes.labels)
 
     @staticmethod

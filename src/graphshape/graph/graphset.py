@@ -1,7 +1,7 @@
 """Many small networks, stored as one."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,9 +10,11 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape.errors import InputError, listed
-from graphshape.graph.columns import EdgeColumns, edge_columns, find_columns
+from graphshape.graph.columns import find_columns
+from graphshape.graph.edge_roles import EdgeOptions
+from graphshape.graph.edge_table import EdgeTable, edges_of_frame
 from graphshape.graph.graph import Graph, check_overlap
-from graphshape.graph.ids import Columns, Labels, checked_ids, id_column, labels_by_id, number_ids
+from graphshape.graph.ids import Columns, Labels, checked_ids, labels_by_id, number_ids
 from graphshape.graph.interchange import as_graph
 from graphshape.graph.tables import (
     NodeTable,
@@ -20,7 +22,6 @@ from graphshape.graph.tables import (
     as_table,
     node_columns,
     node_table,
-    transfers_of,
     with_index_as_column,
 )
 from graphshape.graph.transfers import Transfers
@@ -102,9 +103,14 @@ class GraphSet:
         nodes: pd.DataFrame | None = None,
         source: Columns | None = None,
         target: Columns | None = None,
-        weight: str | None = None,
+        weight: Columns | None = None,
         time: str | None = None,
         edge_features: Columns | None = None,
+        debit: str | None = None,
+        credit: str | None = None,
+        currency: str | None = None,
+        rates: Mapping[str, float] | None = None,
+        bipartite: bool = False,
         id: Columns | None = None,
         features: Columns | None = None,
         ignore: Columns | None = None,
@@ -117,30 +123,22 @@ class GraphSet:
         """
         edges = as_frame(edges)
         keys, table = graph_columns(edges, graph), None
+        asked = EdgeOptions(source, target, weight, time, edge_features, debit, credit, currency)
+        rows = edges_of_frame(edges, asked, keys, bipartite, rates)
         if nodes is not None:
             nodes = with_index_as_column(as_frame(nodes))
             shared = keys if set(keys) <= set(nodes.columns) else []
-            table = node_table(
-                nodes, node_columns(nodes, id, None, features, ignore, shared), shared
-            )
-        columns = edge_columns(edges, source, target, weight, time, edge_features, keys)
-        return cls.from_tables(edges, keys, columns, table, directed).with_labels(labels)
+            roles = node_columns(nodes, id, None, features, ignore, shared)
+            table = node_table(rows.with_sided_ids(nodes, roles), roles, shared)
+        return cls.from_tables(rows, table, directed).with_labels(labels)
 
     @classmethod
-    def from_tables(
-        cls,
-        edges: pd.DataFrame,
-        keys: list[Any],
-        columns: EdgeColumns,
-        nodes: NodeTable | None,
-        directed: bool,
-    ) -> Self:
+    def from_tables(cls, edges: EdgeTable, nodes: NodeTable | None, directed: bool) -> Self:
         """As `from_edges`, once the columns' roles are settled."""
         nodes = nodes or NodeTable(pd.DataFrame())
         in_graphs, described_ids = nodes.places or ([], nodes.features.index)
-        ids, (owner, described_owner) = number_ids(id_column(edges, keys), in_graphs)
-        ends = id_column(edges, columns.source), id_column(edges, columns.target)
-        names, (source, target, described) = number_ids(*ends, described_ids)
+        ids, (owner, described_owner) = number_ids(edges.graph, in_graphs)
+        names, (source, target, described) = number_ids(edges.source, edges.target, described_ids)
         absent = check_overlap(names, source, target, described)
         if len(absent) and not nodes.places:
             note(f"In the node table but in no graph: {listed(absent, 3)}.")
@@ -148,11 +146,11 @@ class GraphSet:
         owners = np.concatenate([owner, owner, described_owner]).astype(np.int64)
         pairs = owners << 32 | np.concatenate([source, target, described[: len(described_owner)]])
         positions, pairs = pd.factorize(pairs, sort=True)
-        source, target, described = np.split(positions, [len(edges), 2 * len(edges)])
+        source, target, described = np.split(positions, [len(owner), 2 * len(owner)])
         node_ids = names[pairs.astype(np.int32)]
         features = nodes.features.set_axis(described) if nodes.places else nodes.features
         features = features.reindex(range(len(pairs)) if nodes.places else node_ids)
-        rows = transfers_of(edges, columns, source, target).in_standard_order(directed)
+        rows = edges.transfers(source, target).in_standard_order(directed)
         union = Graph(rows, features.reset_index(drop=True), pd.RangeIndex(len(pairs)), directed)
         return cls.from_union(union, offsets_of(np.bincount(pairs >> 32)), node_ids, ids)
 

@@ -10,15 +10,9 @@ from pandas.api import types
 from scipy import sparse
 
 from graphshape.errors import InputError, listed, quoted
-from graphshape.graph.columns import (
-    EdgeColumns,
-    feature_columns,
-    find_columns,
-    first_free,
-    named_columns,
-)
+from graphshape.graph.columns import feature_columns, id_columns, named_columns
 from graphshape.graph.ids import Columns, as_index, id_column, known_labels
-from graphshape.graph.transfers import Transfers
+from graphshape.graph.times import seconds_of
 
 NESTED = (dict, list, tuple, set, np.ndarray)  # values that no cell can hold
 
@@ -59,11 +53,11 @@ def node_columns(
     ignore: Columns | None = None,
     taken: Iterable[Any] = (),
 ) -> NodeColumns:
-    labels = named_columns(table, label, "label")
+    labels = [] if label == "" else named_columns(table, label, "label")
     if len(labels) > 1:
         raise InputError(f"--label takes one column, not {listed(labels)}.")
     taken = [*taken, *labels]
-    ids = find_columns(table, "id", id, taken) or first_free(table, "id", taken)
+    ids = id_columns(table, id, taken)
     if labels and labels[0] in ids:
         raise InputError(f"--id and --label both name {listed(labels)}. Name two columns.")
     named = named_columns(table, features, "features")
@@ -101,16 +95,6 @@ def node_table(table: pd.DataFrame, columns: NodeColumns, graph: Sequence[Any] =
     return NodeTable(features, labels, (id_column(firsts, graph), id_column(firsts, columns.id)))
 
 
-def transfers_of(
-    table: pd.DataFrame, columns: EdgeColumns, source: np.ndarray, target: np.ndarray
-) -> Transfers:
-    """The table's rows as transfers between the given positions."""
-    amount = np.ones(len(table)) if columns.weight is None else as_floats(table[columns.weight])
-    time = None if columns.time is None else as_floats(table[columns.time])
-    features = table[columns.features].reset_index(drop=True) if columns.features else None
-    return Transfers(source, target, amount, time, features)
-
-
 def as_table(features: Any) -> pd.DataFrame:
     """Features in any storage as a table; sparse ones become dense."""
     return pd.DataFrame(features.toarray() if sparse.issparse(features) else features)
@@ -118,9 +102,9 @@ def as_table(features: Any) -> pd.DataFrame:
 
 def as_floats(values: pd.Series) -> np.ndarray:
     """Numbers as they are, dates as Unix seconds, gaps as NaN."""
-    if types.is_datetime64_any_dtype(values):
-        values = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")
-    if types.is_timedelta64_dtype(values):
+    if values.dtype.kind == "M":
+        values = seconds_of(values)
+    if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     try:
         return values.to_numpy(dtype=np.float64, na_value=np.nan)

@@ -4,6 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Container, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,22 +15,24 @@ import pyarrow as pa
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
-from graphshape.errors import InputError, listed, quoted
-from graphshape.graph.columns import is_unnamed
+from graphshape.errors import InputError, quoted
+from graphshape.graph.headers import is_unnamed
 from graphshape.io.files import as_utf8
-from graphshape.io.layout import COMMENT, SEPARATORS, Layout, find_layout, split_line
-from graphshape.io.table import (
-    FORMULA,
-    LONGEST_CELL,
-    TOTAL,
-    Table,
-    check_width,
-    too_long,
-    without_decoration,
+from graphshape.io.layout import (
+    LINES_FOR_LAYOUT,
+    SEPARATORS,
+    Layout,
+    find_layout,
+    split_line,
+    without_remarks,
 )
+from graphshape.io.table import FORMULA, LONGEST_CELL, Origin, Table, too_long, without_blanks
+from graphshape.io.totals import TOTAL
 from graphshape.progress import note
 
-LINES_FOR_LAYOUT, LONGEST_LINE = 1000, 1 << 22
+LONGEST_LINE = 1 << 22
+MOST_LINES_IN_A_NAME = 5
+_QUOTED = rb'"(?:[^"]++|"")*+"'
 
 
 def parse_table(
@@ -37,7 +41,6 @@ def parse_table(
     wanted: Collection[str],
     encoding: str,
     ids: Container[str] = (),
-    separators: Collection[str] = SEPARATORS,
     again: Callable[[], bytes] | None = None,
 ) -> Table:
     """The column names that the user asked for, and any known `ids`, help to find the header.
@@ -46,9 +49,10 @@ def parse_table(
     """
     text = as_utf8(data, encoding)
     lines = [line.rstrip("\r\n") for line in islice(_lines(text), LINES_FOR_LAYOUT)]
+    rows, starts = _joined_at_breaks(lines)
     try:
-        layout = find_layout(lines, wanted, ids, separators)
-        check_width(len(layout.names))
+        layout = find_layout(rows, wanted, ids, SEPARATORS)
+        layout = replace(layout, skipped=starts[layout.skipped])
         cells = _read_cells(text, layout, lines)
     except (csv.Error, pa.ArrowInvalid) as error:
         if "field limit" in str(error):
@@ -56,18 +60,30 @@ def parse_table(
         raise InputError(
             f"This is not a readable table ({quoted(error)}). Save it as CSV."
         ) from None
-    if layout.titles:
-        note(f"{name}: Skipped above the table: {listed(layout.titles, 3)}.")
-    cells = without_decoration(name, _without_remarks(name, cells, layout, text))
-    find = partial(_find, again or partial(bytes, data), encoding, layout)
-    return Table(name, cells, [find], layout.has_header, layout.separator == ";")
+    cells = without_blanks(without_remarks(name, cells, layout, b"#" in text or b"%" in text))
+    locate = partial(_locate, again or partial(bytes, data), encoding, layout)
+    return Table(name, cells, [Origin(name, locate, layout.separator == ";")], layout.has_header)
 
 
-def _find(
-    load: Callable[[], bytes], encoding: str, layout: Layout, column: str, wanted: str
+def _joined_at_breaks(lines: list[str]) -> tuple[list[str], list[int]]:
+    """The lines, as one where a quoted cell wraps; and where each starts, and the last one ends."""
+    rows, starts = [], [0]
+    while (start := starts[-1]) < len(lines):
+        stop = start + 1
+        if lines[start].count('"') % 2 and re.search(r'(^|[,;|\t ])"[^"]*$', lines[start]):
+            later = range(stop, min(start + MOST_LINES_IN_A_NAME, len(lines)))
+            stop = next((n + 1 for n in later if lines[n].count('"') % 2), stop)
+        rows.append("\n".join(lines[start:stop]))
+        starts.append(stop)
+    return rows, starts
+
+
+def _locate(
+    load: Callable[[], bytes], encoding: str, layout: Layout, _: int, column: str, cell: Any
 ) -> str | None:
+    """The first line where the column holds this cell. Arrow's reader does not number lines."""
     if column in layout.names:
-        place = layout.names.index(column)
+        place, wanted = layout.names.index(column), "" if pd.isna(cell) else cell
         for line, cells in _records(as_utf8(load(), encoding), layout):
             if any(cells) and [*cells[place:], ""][0].lstrip("'") == wanted.lstrip("'"):
                 return f"Line {line:,}"
@@ -97,9 +113,14 @@ def _read_cells(text: bytes, layout: Layout, first_lines: list[str]) -> pd.DataF
 
     has_quotes = holds('"')
     if separator == " " and any(re.search(r"^\s|\s\s|\s$|\t", line) for line in first_lines):
-        body = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]+", b" ", body))
+        if has_quotes:
+            body = re.sub(_QUOTED + rb"|([ \t]+)", lambda own: b" " if own[1] else own[0], body)
+        else:
+            body = re.sub(rb"[ \t]+", b" ", body)
+        body = re.sub(rb"(?m)^ | (?=\r?$)", b"", body)
     elif separator != " " and has_quotes and holds(f'{separator} "'):
-        body = re.sub(re.escape(separator.encode()) + rb' +"', f'{separator}"'.encode(), body)
+        padded = rb"(^|[\r\n%s]) *(%s)" % (re.escape(separator.encode()), _QUOTED)
+        body = re.sub(padded, rb"\1\2", body)
     ragged: list[str] = []
 
     def set_aside(row: Any) -> str:
@@ -126,14 +147,14 @@ def _read_cells(text: bytes, layout: Layout, first_lines: list[str]) -> pd.DataF
     try:
         table = parse(None)
     except pa.ArrowInvalid:  # a handler in Python needs a single thread, so only now
+        if has_quotes:
+            _check_quotes(text, layout)
         table = parse(set_aside)
-    if (
-        has_quotes
-        and text.count(b'"', start) % 2
-        and any(compute.any(compute.match_substring(c, "\n")).as_py() for c in table)
-    ):
-        line = next(n for n, line in enumerate(_lines(text), 1) if line.count('"') % 2)
-        raise InputError(f"Line {line:,}: A quotation mark is never closed. Close or remove it.")
+    else:
+        if has_quotes and any(
+            compute.any(compute.match_substring_regex(c, "[\r\n]")).as_py() for c in table
+        ):
+            _check_quotes(text, layout)
     if mended := [row for line in ragged if (row := _mended(line, text, layout))]:
         columns = [list(column) for column in zip(*mended, strict=True)]
         table = pa.concat_tables([table, pa.table(columns, schema=table.schema)])
@@ -142,6 +163,31 @@ def _read_cells(text: bytes, layout: Layout, first_lines: list[str]) -> pd.DataF
     if mended or has_quotes or not text.isascii() or holds(*set(" \t\v\f'") - {separator}):
         table = pa.table([_cleaned(column) for column in table], names=names)
     return table.to_pandas()
+
+
+def _check_quotes(text: bytes, layout: Layout) -> None:
+    """A cell may hold line breaks, but a stray quotation mark must not swallow later rows."""
+    separator, held = layout.separator, list[str]()
+
+    def remembered() -> Iterator[str]:
+        for line in islice(_lines(text), layout.skipped, None):
+            held.append(line)
+            yield line
+
+    cell = rf' *+"(?:[^"]++|"")*+" *|(?! *")[^{re.escape(separator)}\r\n]*+'
+    is_sound = re.compile(rf"(?:{cell})(?:{re.escape(separator)}(?:{cell}))*+\s*").fullmatch
+    number = layout.skipped + 1
+    with suppress(csv.Error):  # a cell that runs on past the reader's limit
+        for _ in csv.reader(remembered(), delimiter=separator, skipinitialspace=True):
+            if len(held) > 1:
+                rows = (line.replace('"', "").split(separator) for line in held if line.strip())
+                are_rows = all(len(row) == len(layout.names) > 1 for row in rows)
+                if are_rows or not is_sound("".join(held)):
+                    break
+            number += len(held)
+            held.clear()
+    if len(held) > 1:
+        raise InputError(f"Line {number:,}: A quotation mark is never closed. Close or remove it.")
 
 
 def _mended(line: str, text: bytes, layout: Layout) -> list[str] | None:
@@ -168,16 +214,3 @@ def _cleaned(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if compute.any(compute.starts_with(column, "'")).as_py():
         column = compute.replace_substring_regex(column, f"^'({FORMULA})", r"\1")
     return compute.if_else(compute.equal(column, ""), None, column)
-
-
-def _without_remarks(name: str, cells: pd.DataFrame, layout: Layout, text: bytes) -> pd.DataFrame:
-    """Without comments and repeated headers."""
-    first = cells.iloc[:, 0]
-    if b"#" in text or b"%" in text:
-        is_comment = first.str.match(COMMENT.pattern, na=False)
-        if comments := first[is_comment].tolist():
-            note(f"{name}: Skipped as comments: {listed(comments, 3)}.")
-            cells = cells[~is_comment]
-    if layout.has_header and (first == layout.names[0]).any():
-        cells = cells[~(cells == layout.names).all(axis=1)]
-    return cells

@@ -1,18 +1,18 @@
 """Results in the format that a file's name asks for."""
 
-import gzip
 import io
 import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graphshape.errors import InputError, printable
 from graphshape.graph import Graph, GraphSet
-from graphshape.io.files import suffix_of
-from graphshape.io.output import csv_bytes, publish
-from graphshape.io.table import FilePath
+from graphshape.io.files import COMPRESSIONS, suffix_of
+from graphshape.io.output import ONE_FILE, publish
+from graphshape.io.table import FORMULA, FilePath
 
 FORMATS = ("csv", "parquet", "graphml", "gexf")
 GRAPH_SUFFIXES = (".graphml", ".gexf")
@@ -20,7 +20,11 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def publish_table(path: FilePath, table: pd.DataFrame, float_format: str | None = None) -> None:
-    publish(Path(path).parent, {Path(path).name: table_bytes(path, table, float_format)})
+    publish(
+        Path(path).parent,
+        {Path(path).name: table_bytes(path, table, float_format)},
+        command=ONE_FILE,
+    )
 
 
 def table_bytes(
@@ -29,7 +33,7 @@ def table_bytes(
     float_format: str | None = None,
     data: Graph | GraphSet | None = None,
 ) -> bytes:
-    """As CSV or Parquet, and gzipped if the name ends in `.gz`.
+    """As CSV or Parquet, and compressed if the name ends in `.gz` or `.zst`.
 
     With the `data` that it has a row per id of, it can also be GraphML or GEXF.
     """
@@ -41,7 +45,32 @@ def table_bytes(
         content = table.to_parquet(index=False)
     else:
         content = csv_bytes(table, float_format)
-    return gzip.compress(content, mtime=0) if Path(path).suffix.lower() == ".gz" else content
+    compression = COMPRESSIONS.get(Path(path).suffix.lower())
+    return content if compression is None else compression.compress(content)
+
+
+def csv_bytes(table: pd.DataFrame, float_format: str | None = None) -> bytes:
+    """Text that a spreadsheet would run as a formula goes behind an apostrophe."""
+    safe = pd.DataFrame(
+        {place: _cells(values, float_format) for place, (_, values) in enumerate(table.items())}
+    )
+    header = _guarded(table.columns.to_series()).tolist()
+    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+
+
+def _cells(values: pd.Series, float_format: str | None) -> pd.Series:
+    if values.dtype.kind != "f" or float_format is None:
+        return values if values.dtype.kind in "biufM" else _guarded(values)
+    # pandas would format each repeat anew.
+    codes, distinct = pd.factorize(values)
+    texts = np.array([*(float_format % number for number in distinct.tolist()), ""], dtype=object)
+    return pd.Series(texts[codes], values.index, dtype=object)
+
+
+def _guarded(values: pd.Series) -> pd.Series:
+    text = values.astype(str)
+    is_number = text.str.fullmatch(r"-\d+(\.\d+)?", na=False)
+    return text.mask(text.str.match(FORMULA, na=False) & ~is_number, "'" + text)
 
 
 def _graph_bytes(data: Graph | GraphSet, table: pd.DataFrame, suffix: str) -> bytes:
@@ -62,11 +91,13 @@ def _graph_bytes(data: Graph | GraphSet, table: pd.DataFrame, suffix: str) -> by
     )
     ids = pd.Index(map(_xml_text, graph.ids))
     rows = rows.set_axis(ids).rename(columns=_xml_text)
-    plain = graph.transfers.only_amounts()
-    content = io.BytesIO()
-    write = nx.write_gexf if suffix == ".gexf" else nx.write_graphml_xml
-    write(Graph(plain, rows, ids, graph.directed).to_networkx(), content)
-    return content.getvalue()
+    plain, content = graph.transfers.only_amounts(), io.BytesIO()
+    if suffix == ".graphml":
+        nx.write_graphml_xml(Graph(plain, rows, ids, graph.directed).to_networkx(), content)
+        return content.getvalue()
+    # NetworkX takes attributes such as parents and start for GEXF's own, so all get a prefix.
+    nx.write_gexf(Graph(plain, rows.add_prefix("_"), ids, graph.directed).to_networkx(), content)
+    return re.sub(rb'(<attribute id="\d+" title=")_', rb"\1", content.getvalue())
 
 
 def _xml_text(value: Any) -> str:

@@ -1,11 +1,13 @@
 """A file's bytes and text, within limits."""
 
+import gzip
+import io
 import sys
 import unicodedata
+import zlib
+from compression import zstd
 from pathlib import Path
-from typing import IO
-
-import pyarrow as pa
+from typing import IO, Any
 
 from graphshape.errors import InputError, quoted
 from graphshape.io.table import FilePath
@@ -13,11 +15,14 @@ from graphshape.io.table import FilePath
 STANDARD_INPUT = "-"
 ALWAYS_UNPACKED, LARGEST_RATIO, MOST_UNPACKED = 1 << 28, 200, 8 << 30
 BLOCK = 1 << 24
+COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".zst": zstd}
+DAMAGE = (EOFError, OSError, zlib.error, zstd.ZstdError)
 
 
 def suffix_of(path: FilePath) -> str:
-    """In lower case, and without a last `.gz`."""
-    return Path(str(path).lower().removesuffix(".gz")).suffix
+    """In lower case, and without a last `.gz` or `.zst`."""
+    name = Path(str(path).lower())
+    return Path(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
 
 
 def check_unpacked(size: int, packed: int) -> None:
@@ -29,12 +34,12 @@ def check_unpacked(size: int, packed: int) -> None:
 
 
 def unpacked(file: IO[bytes], name: FilePath) -> bytes:
-    """A file's content, unpacked if its name ends in .gz."""
+    """A file's content, unpacked if its name ends in .gz or .zst."""
     content = file.read()
-    if not str(name).lower().endswith(".gz"):
+    if (compression := COMPRESSIONS.get(Path(name).suffix.lower())) is None:
         return content
-    packed = pa.BufferReader(content)
-    stream, blocks = pa.input_stream(packed, compression="gzip"), []
+    packed = io.BytesIO(content)
+    stream, blocks = compression.open(packed), []
     while block := stream.read(BLOCK):
         blocks.append(block)
         check_unpacked(sum(map(len, blocks)), packed.tell())
@@ -49,8 +54,9 @@ def read_bytes(path: FilePath) -> bytes:
             return unpacked(file, path)
     except FileNotFoundError:
         raise InputError("There is no such file. Check the path.") from None
-    except OSError as error:
-        raise InputError(f"The file cannot be read ({error.strerror or error}).") from None
+    except DAMAGE as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"The file cannot be read ({cause}).") from None
 
 
 def as_utf8(data: bytes, encoding: str) -> bytes:

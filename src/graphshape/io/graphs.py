@@ -1,30 +1,37 @@
 """Many graphs, their nodes' attributes and their labels, from files."""
 
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from graphshape.errors import InputError, listed
 from graphshape.graph import GraphSet
-from graphshape.graph.columns import (
-    find_columns,
-    first_free,
-    has_columns,
-    is_unnamed,
-    named_columns,
-)
+from graphshape.graph.columns import find_columns, has_columns, id_columns, named_columns
+from graphshape.graph.edge_table import EdgeTable
 from graphshape.graph.graphset import graph_columns
+from graphshape.graph.headers import is_unnamed, plain_name
 from graphshape.graph.ids import Columns, as_index, known_labels
 from graphshape.graph.tables import NodeColumns, NodeTable, node_columns, node_table
-from graphshape.io.cells import Spelling, check_id_case
+from graphshape.io.cells import check_id_spellings
 from graphshape.io.members import MEMBER, has_members, open_members, stack_members, without_suffix
 from graphshape.io.networks import is_network
-from graphshape.io.roles import EdgeOptions, typed_edges, typed_nodes, wanted_names
-from graphshape.io.sources import Source, in_memory, is_path, name_of, one_or_many, read_table
+from graphshape.io.options import EDGE_ROLES, ReadOptions
+from graphshape.io.rates import with_rates
+from graphshape.io.roles import fitted_name, typed_edges, typed_nodes
+from graphshape.io.sources import (
+    Source,
+    in_memory,
+    is_path,
+    name_of,
+    one_or_many,
+    read_node_table,
+    read_table,
+)
 from graphshape.io.table import Table, about
 from graphshape.io.tudataset import is_tudataset, read_tudataset
+from graphshape.io.typed import text_of
 from graphshape.progress import note, step
 
 
@@ -37,9 +44,14 @@ def read_graphs(
     nodes: Source = None,
     source: Columns | None = None,
     target: Columns | None = None,
-    weight: str | None = None,
+    weight: Columns | None = None,
     time: str | None = None,
     edge_features: Columns | None = None,
+    debit: str | None = None,
+    credit: str | None = None,
+    currency: str | None = None,
+    rates: Source = None,
+    bipartite: bool = False,
     id: Columns | None = None,
     features: Columns | None = None,
     ignore: Columns | None = None,
@@ -63,78 +75,102 @@ def read_graphs(
         id: the node table's column of node ids; if it has none of that name, the label table's
             column of graph ids.
     """
-    if labels is None and label is not None:
+    arguments = dict(locals())
+    del arguments["edges"], arguments["nodes"], arguments["labels"]
+    return graphs_from(edges, nodes, labels, ReadOptions.given(**arguments))
+
+
+def graphs_from(edges: Source, nodes: Source, labels: Source, options: ReadOptions) -> GraphSet:
+    """As `read_graphs`. The resolved options are left in `union.extras["reading"]`."""
+    if labels is None and options.label is not None:
         raise InputError("--label names a column of the label table. Pass --labels too.")
-    spelling = Spelling(encoding, decimal, date_order, id_case, categories)
-    options = EdgeOptions(source, target, weight, time, edge_features)
-    wanted = wanted_names(graph, label, id, features, ignore)
-    side_files = [path for path in (nodes, labels) if is_path(path)]
-    edges = one_or_many(edges)
+    edges, options = one_or_many(edges), with_rates(options)
     if is_network(edges):
         raise InputError(f"{edges}: This holds one graph. Split it with `graphshape cut` first.")
     keeps_types = in_memory(edges, nodes, labels)
-    read = partial(read_table, spelling=spelling, keeps_types=keeps_types)
     node_rows, label_rows = (
-        None if path is None else read(path, wanted) for path in (nodes, labels)
+        None if path is None else read_node_table(path, options, keeps_types)
+        for path in (nodes, labels)
     )
-    node_id = id if node_rows is not None and has_columns(node_rows.cells, id) else None
-    label_id = None if node_id is not None else id
+    is_of_nodes = node_rows is not None and has_columns(node_rows.cells, options.id)
+    label_id = None if is_of_nodes else options.id
+    options = replace(options, id=options.id if is_of_nodes else None)
 
     step(f"Reading {(name := name_of(edges))}")
     found: GraphSet | Table
     if has_members(edges):
+        side_files = [path for path in (nodes, labels) if is_path(path)]
         with about(name), open_members(edges, side_files) as members:
             if not is_tudataset(members):
-                found = stack_members(edges, members, options.names, spelling)
-            elif nodes is not None or any(options.names):
+                found = stack_members(edges, members, options)
+            elif nodes is not None or any(getattr(options, role) for role in EDGE_ROLES):
                 raise InputError("A TUDataset takes neither --nodes nor names of edge columns.")
             else:
-                found = read_tudataset(members, features, ignore, undirected)
+                is_undirected = bool(options.undirected)
+                found = read_tudataset(members, options.features, options.ignore, is_undirected)
     else:
-        found = read(edges, [*options.names, *wanted_names(graph)])
+        found = read_table(edges, options.edge_names, options, keeps_types=keeps_types)
 
     if isinstance(found, Table):
         with about(name):
+            graph = fitted_name(found, options, "graph")
             by_file = has_members(edges) and not has_columns(found.cells, graph)
             keys = [MEMBER] if by_file else graph_columns(found.cells, graph)
-            graph = graph if by_file else keys
-            rows, columns = typed_edges(found, options, spelling, keys)
+            options = options if by_file else replace(options, graph=keys)
+            rows, options = typed_edges(found, options, keys)
         del found  # the text is larger than the graphs
         described = None
         if node_rows is not None:
-            described = _described_nodes(node_rows, graph, node_id, features, ignore, spelling)
+            described, options = _described_nodes(node_rows, rows, options)
         with about(name if nodes is None else f"{name} and {name_of(nodes)}"):
-            found = GraphSet.from_tables(rows, keys, columns, described, not undirected)
-            check_id_case(found.node_ids.unique(), spelling)
-            check_id_case(found.ids, spelling)
+            found = GraphSet.from_tables(rows, described, not options.undirected)
+            check_id_spellings(found.node_ids.unique(), options)
+            check_id_spellings(found.ids, options)
+    found.union.extras["reading"] = replace(options, label=None).saved()
     if label_rows is None:
         return found
     with about(label_rows.name):
-        given = _graph_labels(
-            label_rows, label_columns(label_rows.cells, graph, label_id, label), spelling
-        )
+        roles = label_columns(label_rows.cells, options.graph, label_id, options.label)
+        given = _graph_labels(label_rows, roles, options)
         return found.with_labels(_matched(given, found.ids, label_rows.name))
 
 
 def _described_nodes(
-    table: Table,
-    graph: Columns | None,
-    id: Columns | None,
-    features: Columns | None,
-    ignore: Columns | None,
-    spelling: Spelling,
-) -> NodeTable:
+    table: Table, edges: EdgeTable, options: ReadOptions
+) -> tuple[NodeTable, ReadOptions]:
     with about(table.name):
-        keys = (
-            _graph_key(table.cells, graph)
-            if graph is None or has_columns(table.cells, graph)
-            else []
-        )
-        roles = node_columns(table.cells, id, None, features, ignore, keys)
-        described = node_table(typed_nodes(table, roles, spelling, keys), roles, keys)
+        if (graph := fitted_name(table, options, "graph")) is None:
+            keys = _unnamed_graph_key(table, edges, options)
+        else:
+            keys = _graph_key(table.cells, graph) if has_columns(table.cells, graph) else []
+        id = fitted_name(table, options, "id")
+        roles = node_columns(table.cells, id, None, options.features, options.ignore, keys)
+        rows = edges.with_sided_ids(typed_nodes(table, roles, options, keys), roles)
+        described = node_table(rows, roles, keys)
     used = described.features.columns
     note(f"{table.name}: id {listed([*keys, *roles.id])}; features {listed(used) or 'none'}.")
-    return described
+    conventions = {**table.conventions, **options.conventions}
+    return described, replace(options, id=roles.id, conventions=conventions)
+
+
+def _unnamed_graph_key(table: Table, edges: EdgeTable, options: ReadOptions) -> list[Any]:
+    """A node table's column `case` or `group` names graphs only if the edges bear that out."""
+    keys = find_columns(table.cells, "graph", None)
+    if not keys or plain_name(keys[0]).startswith("graph"):
+        return keys
+    assert edges.graph is not None
+    graphs = text_of(table.cells[keys[0]])
+    if not graphs.isin(edges.graph).any():
+        return []
+    ids = text_of(table.cells[id_columns(table.cells, options.id, keys)[0]])
+    ends = pd.concat([edges.source, edges.target])
+    linked = pd.MultiIndex.from_arrays([pd.concat([edges.graph] * 2), ends])
+    if not pd.MultiIndex.from_arrays([graphs, ids])[ids.isin(ends)].isin(linked).all():
+        raise InputError(
+            f"{listed(keys)} may name each node's graph, or be an attribute. Pass --graph "
+            f"{listed(keys)} if it names graphs, or else rename it."
+        )
+    return keys
 
 
 def _graph_key(cells: pd.DataFrame, graph: Columns | None, taken: Any = ()) -> list[Any]:
@@ -150,23 +186,19 @@ def label_columns(
         raise InputError(
             f"Name one column of labels with --label, among {listed(cells.columns, 20)}."
         )
-    keys = (
-        named_columns(cells, id, "id")
-        or _graph_key(cells, graph, column)
-        or find_columns(cells, "id", None, column)
-        or first_free(cells, "id", column)
-    )
+    keys = named_columns(cells, id, "id") or _graph_key(cells, graph, column)
+    keys = keys or id_columns(cells, None, column)
     return NodeColumns(keys, column[0], [], True)
 
 
-def _graph_labels(table: Table, roles: NodeColumns, spelling: Spelling) -> pd.Series:
+def _graph_labels(table: Table, roles: NodeColumns, options: ReadOptions) -> pd.Series:
     used = [*roles.id, roles.label]
     unused = [name for name in table.cells if name not in used and not is_unnamed(name)]
     note(
         f"{table.name}: graph {listed(roles.id)}; label {listed(used[-1:])}"
         + (f"; not features {listed(unused)}." if unused else ".")
     )
-    return node_table(typed_nodes(table, roles, spelling), roles).labels
+    return node_table(typed_nodes(table, roles, options), roles).labels
 
 
 def graph_names(given: pd.Index, ids: pd.Index) -> pd.Index:

@@ -1,4 +1,4 @@
-"""Where the table is in a text file: its separator, its header, and the lines above it."""
+"""Where the table is in a text file or a sheet: its separator, header and titles."""
 
 import csv
 import re
@@ -6,13 +6,20 @@ from collections import Counter
 from collections.abc import Collection, Container
 from dataclasses import dataclass
 
-from graphshape.errors import InputError
-from graphshape.graph.columns import USUAL_NAMES, plain_name
+import pandas as pd
+
+from graphshape.errors import InputError, listed
+from graphshape.graph.headers import EXPORTS, USUAL_NAMES, known_export, plain_name
+from graphshape.io.table import check_width
+from graphshape.io.typed import text_of
+from graphshape.progress import note
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the one least likely to be plain text
-SAMPLED_LINES = 100
+LINES_FOR_LAYOUT, SAMPLED_LINES = 1000, 100
 COMMENT = re.compile(r"[#%]+(\s+|$)")
 _USUAL = {name for names in USUAL_NAMES.values() for name in names}
+_USUAL |= {plain_name(name) for roles in EXPORTS for names in roles.values() for name in names}
+_USUAL -= {"an", "von"}  # as likely to be a name in a list without a header
 _NUMBER_OR_DATE = re.compile(r"[-+(]?\d[\d.,:/ T-]*\)?")
 
 
@@ -51,7 +58,9 @@ def find_layout(
     first = _first_row(rows, filled, known, width, separator)
     titles = [filled[n] for n in rows if n < first and not COMMENT.match(filled[n])]
     below = [cells for n, cells in rows.items() if n > first and len(cells) == len(rows[first])]
+    check_width(len(rows[first]))
     if _is_header(rows[first], below, known, ids):
+        _check_one_header_row(first, rows[first], rows.get(first + 1, []), known)
         return Layout(separator, _column_names(rows[first]), True, first + 1, titles)
     # Without a header, a short first row is a damaged row, and not a title.
     damaged = [n for n in rows if filled[n] in titles and n < first and _is_data(rows[n], below)]
@@ -132,9 +141,47 @@ def _pattern(cell: str) -> str:
     return re.sub(r"(0x)?[0-9a-fA-F]{8,}|\d+", "0", cell)
 
 
+def _check_one_header_row(
+    number: int, header: list[str], below: list[str], known: set[str]
+) -> None:
+    """Merged cells above a second row of names leave blanks in the first."""
+    blanks = [n for n, cell in enumerate(header[: len(below)]) if not cell and any(header[:n])]
+    are_words = not any(_NUMBER_OR_DATE.fullmatch(cell) for cell in below)
+    if are_words and any(plain_name(below[n]) in known for n in blanks):
+        raise InputError(
+            f"The header spans lines {number + 1:,} and {number + 2:,}. Give each column one name, "
+            "in one row."
+        )
+
+
 def _column_names(cells: list[str]) -> list[str]:
-    names = [cell or f"Unnamed: {number}" for number, cell in enumerate(cells)]
+    names = [re.sub(r"\s*[\r\n]\s*", " ", cell) or f"Unnamed: {n}" for n, cell in enumerate(cells)]
     for name, count in Counter(names).most_common(1):
         if count > 1:
-            raise InputError(f"Several columns are named {name!r}. Rename all but one.")
+            # AMLworld has two columns called Account, which pandas would number so.
+            numbered = [f"{own}.1" if own in names[:n] else own for n, own in enumerate(names)]
+            export = known_export(numbered).get("target", [])
+            if len(set(numbered)) < len(names) or f"{name}.1" not in export:
+                raise InputError(f"Several columns are named {name!r}. Rename all but one.")
+            return numbered
     return names
+
+
+def without_remarks(
+    name: str, cells: pd.DataFrame, layout: Layout, may_have_comments: bool = True
+) -> pd.DataFrame:
+    """Without comments and repeated headers. The titles above are named too."""
+    if layout.titles:
+        note(f"{name}: Skipped above the table: {listed(layout.titles, 3)}.")
+    if cells.empty:
+        return cells
+    first = text_of(cells.iloc[:, 0])
+    is_remark = pd.Series(False, cells.index)
+    if may_have_comments:
+        is_remark = first.str.match(COMMENT.pattern, na=False)
+        if comments := first[is_remark].tolist():
+            note(f"{name}: Skipped as comments: {listed(comments, 3)}.")
+    if layout.has_header and (like_header := first == cells.columns[0]).any():
+        names = [name.removesuffix(".1") for name in cells.columns]
+        is_remark[like_header] = (cells[like_header].apply(text_of) == names).all(axis=1)
+    return cells[~is_remark] if is_remark.any() else cells

@@ -2,7 +2,6 @@
 
 import lzma
 import zipfile
-import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,21 +10,36 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from graphshape.errors import InputError, listed
-from graphshape.io.cells import Spelling
-from graphshape.io.files import check_unpacked, read_bytes, suffix_of, unpacked
-from graphshape.io.sources import JSON, PARQUET, WORKBOOKS, Source, is_path, table_of
+from graphshape.io.files import (
+    COMPRESSIONS,
+    DAMAGE,
+    check_unpacked,
+    read_bytes,
+    suffix_of,
+    unpacked,
+)
+from graphshape.io.options import ReadOptions
+from graphshape.io.sources import (
+    SUFFIXES,
+    Source,
+    is_partitioned,
+    is_path,
+    is_visible,
+    table_names,
+    table_of,
+)
 from graphshape.io.table import FilePath, Table, about, stacked
-from graphshape.progress import note
 
 Members = dict[str, Callable[[], bytes]]
 MEMBER = "\0member"  # no file's header can hold this name
-# A README.txt beside CSV files is no table, so plain text counts only where there are none.
-SUFFIXES = ((".csv", ".tsv"), PARQUET, (".txt", ".edgelist", ".edges"), JSON, WORKBOOKS)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
+_DAMAGE = (*DAMAGE, zipfile.BadZipFile, lzma.LZMAError, RuntimeError)
 
 
 def has_members(path: Source) -> bool:
-    return is_path(path) and (Path(path).is_dir() or str(path).lower().endswith(".zip"))
+    """Whether this is a zip or a folder with a table per graph."""
+    if is_path(path) and Path(path).is_dir():
+        return not is_partitioned(Path(path))
+    return is_path(path) and str(path).lower().endswith(".zip")
 
 
 @contextmanager
@@ -52,11 +66,7 @@ def open_members(path: FilePath, leave_out: Collection[FilePath] = ()) -> Iterat
 
 
 def _visible(members: Members) -> Members:
-    return {
-        name: members[name]
-        for name in sorted(members)
-        if not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts)
-    }
+    return {name: members[name] for name in sorted(members) if is_visible(name)}
 
 
 def _read_file(path: Path) -> bytes:
@@ -75,33 +85,26 @@ def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
 def without_suffix(name: str) -> str:
     """`17.csv.gz` gives `17`; a name with no table's suffix stays whole."""
     for suffix in (
-        suffix + packed for group in SUFFIXES for suffix in group for packed in ("", ".gz")
+        suffix + packed for group in SUFFIXES for suffix in group for packed in ("", *COMPRESSIONS)
     ):
         if name.lower().endswith(suffix):
             return name[: -len(suffix)]
     return name
 
 
-def stack_members(
-    path: FilePath, members: Members, wanted: Collection[str], spelling: Spelling
-) -> Table:
+def stack_members(path: FilePath, members: Members, options: ReadOptions) -> Table:
     """All tables as one. Column `MEMBER` holds each row's file name, without suffix."""
-    for suffixes in SUFFIXES:
-        if names := [name for name in members if suffix_of(name) in suffixes]:
-            break
-    else:
-        raise InputError("There are no tables in it. Each graph needs a .csv, .tsv or .txt file.")
-    if skipped := sorted(members.keys() - set(names)):
-        note(f"{path}: Not read as graphs: {listed(skipped, 3)}.")
+    names = table_names(path, members)
     ids = pd.Index([without_suffix(PurePosixPath(name).name) for name in names])
     ids = ids if ids.is_unique else pd.Index([without_suffix(name) for name in names])
     if not ids.is_unique:
         raise InputError(f"Several files are named {listed(ids[ids.duplicated()])}. Keep one.")
-    tables = []
+    tables, wanted = [], options.edge_names
     for name in names:
         content = members[name]()
         with about(name):
-            tables.append(table_of(name, suffix_of(name), content, wanted, spelling))
-    table, lengths = stacked(str(path), tables)
-    table.cells[MEMBER] = ids.repeat(lengths)
+            table = table_of(name, suffix_of(name), content, wanted, options)
+            tables.append(table.check_filled())
+    table = stacked(str(path), tables)
+    table.cells[MEMBER] = ids[table.origin_of(table.cells.index)]
     return table

@@ -5,32 +5,25 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 from xml.parsers import expat
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from graphshape.errors import InputError, quoted
-from graphshape.io.cells import Spelling
 from graphshape.io.files import as_utf8, read_bytes, suffix_of
+from graphshape.io.matpower import parse_matpower
 from graphshape.io.pajek import MOST_UNLISTED_NODES, parse_pajek
 from graphshape.io.sources import Source, is_path
-from graphshape.io.stores import Columns, reading_as
+from graphshape.io.stores import reading_as
 from graphshape.io.table import FilePath, Table, about
-from graphshape.io.typed import frame_columns, record_columns, typed_table
+from graphshape.io.typed import Columns, record_columns, typed_table
 from graphshape.progress import note
 
 DEEPEST = 100
 Parts = tuple[Columns, Columns, bool]  # edges, nodes, and whether edges are directed
-# The names in a case file's own comments, where they are not just MATPOWER's constants recased.
-GRID_NAMES = {
-    **{"BUS_I": "id", "BUS_TYPE": "type", "BUS_AREA": "area", "BASE_KV": "baseKV", "ZONE": "zone"},
-    **{"F_BUS": "source", "T_BUS": "target", "BR_R": "r", "BR_X": "x", "BR_B": "b", "TAP": "ratio"},
-    **{"SHIFT": "angle", "BR_STATUS": "status", **{f"RATE_{k}": f"rate{k}" for k in "ABC"}},
-}
 
 
 @dataclass(frozen=True)
@@ -46,17 +39,15 @@ def is_network(source: Source) -> bool:
     return is_path(source) and suffix_of(source) in READERS
 
 
-def read_network(path: FilePath, spelling: Spelling) -> NetworkFile:
+def read_network(path: FilePath, encoding: str) -> NetworkFile:
     kind, read = READERS[suffix_of(path)]
     with about(path):
         data = read_bytes(path)
         with reading_as(f"{kind} file"):
-            edges, nodes, directed = read(path, data, spelling.encoding)
+            edges, nodes, directed = read(path, data, encoding)
             if not len(nodes[0][1]):
                 raise InputError("The graph has no nodes.")
-            tables = [
-                typed_table(str(path), own, spelling.decimal, False) for own in (edges, nodes)
-            ]
+            tables = [typed_table(str(path), own, False) for own in (edges, nodes)]
     return NetworkFile(tables[0], tables[1], directed)
 
 
@@ -64,7 +55,20 @@ def _graphml(_: FilePath, data: bytes, __: str) -> Parts:
     import networkx as nx
 
     counts = _count_elements(data)
-    network = nx.read_graphml(io.BytesIO(data), edge_key_type=str, force_multigraph=True)
+    root = ElementTree.fromstring(data)
+    keys = [element for element in root if element.tag.split("}")[-1] == "key"]
+    for key in keys:  # the format makes names optional, and NetworkX does not
+        key.attrib.setdefault("attr.name", key.get("id", ""))
+        key.attrib.setdefault("attr.type", "string")
+    if root.tag == "graphml":
+        root.set("xmlns", "http://graphml.graphdrawing.org/xmlns")
+    reader = nx.GraphMLReader(edge_key_type=str, force_multigraph=True)
+    network, *_others = reader(string=ElementTree.tostring(root))
+    # NetworkX applies a default only if its key is for nodes alone, or for edges alone.
+    found, defaults = reader.find_graphml_keys(reader.xml)
+    for name, value in defaults.items():
+        for kind in ("node", "edge") if found[name]["for"] in ("all", None) else ():
+            network.graph[f"{kind}_default"][found[name]["name"]] = value
     return _from_network(network, counts)
 
 
@@ -72,6 +76,10 @@ def _gexf(_: FilePath, data: bytes, __: str) -> Parts:
     import networkx as nx
 
     counts = _count_elements(data)
+    # NetworkX lacks some of the types in GEXF 1.3.
+    data = re.sub(rb"""(<attribute\s[^>]*\btype=["'])(short|byte|biginteger)""", rb"\1long", data)
+    data = re.sub(rb"""(<attribute\s[^>]*\btype=["'])bigdecimal""", rb"\1double", data)
+    data = re.sub(rb"""(<attribute\s[^>]*\btype=["'])char(acter)?""", rb"\1string", data)
     network = nx.read_gexf(io.BytesIO(data))
     for name, attributes in network.nodes(data=True):
         attributes.pop("viz", None)
@@ -112,6 +120,9 @@ def _gml(_: FilePath, data: bytes, encoding: str) -> Parts:
     # Repeated edges are often written without this flag, and NetworkX then refuses them.
     text = re.sub(r"(?m)^\s*multigraph\s+[01]\s*$", "", as_utf8(data, encoding).decode())
     text = re.sub(r"(?m)^\s*graph\s*\[", "graph [ multigraph 1 ", text, count=1)
+    # NetworkX reads 1e-05 as 1 and an attribute e, unless the number has a point.
+    number = r'"[^"]*"|(?<![\w.])(\d+)([eE][-+]?\d+)\b'
+    text = re.sub(number, lambda own: f"{own[1]}.0{own[2]}" if own[1] else own[0], text)
     network = nx.parse_gml(text.encode("ascii", "xmlcharrefreplace").decode(), label=None)
     labels = {node: str(label) for node, label in network.nodes(data="label") if label is not None}
     if len(set(labels.values())) == len(network):
@@ -171,25 +182,16 @@ def _matrix_market(_: FilePath, data: bytes, __: str) -> Parts:
     if entries > len(data) or rows > len(data) + MOST_UNLISTED_NODES:
         raise InputError("Its header promises far more than the file holds. Export it again.")
     # SciPy's reader crashes the process on a NUL, or on some files that end within a line.
-    matrix = sparse.coo_array(scipy_io.mmread(io.BytesIO(data.replace(b"\0", b"?") + b"\n")))
+    safe = io.BytesIO(data.replace(b"\0", b"?") + b"\n")
+    matrix = sparse.coo_array(scipy_io.mmread(safe, spmatrix=False))
     kept = matrix.row >= matrix.col if symmetry == "symmetric" else slice(None)
     edges = {"source": matrix.row + 1, "target": matrix.col + 1, "weight": matrix.data}
     nodes = [("id", pa.array(np.arange(rows) + 1))]
     return [(n, pa.array(own[kept])) for n, own in edges.items()], nodes, symmetry != "symmetric"
 
 
-def _matpower(path: FilePath, data: bytes, encoding: str) -> Parts:
-    from matpowercaseframes.constants import COLUMNS
-    from matpowercaseframes.reader import parse_file
-
-    text, tables = as_utf8(data, encoding).decode(), []
-    for name in ("branch", "bus"):
-        rows = parse_file(name, text)
-        if not rows or len(set(map(len, rows))) > 1:
-            raise InputError(f"The case {quoted(Path(path).name)} lacks a whole table mpc.{name}.")
-        names = [GRID_NAMES.get(column, column.capitalize()) for column in COLUMNS[name]]
-        tables.append(list(frame_columns(pd.DataFrame(rows, columns=names[: len(rows[0])]))))
-    return tables[0], tables[1], False
+def _matpower(_: FilePath, data: bytes, encoding: str) -> Parts:
+    return *parse_matpower(as_utf8(data, encoding).decode()), False
 
 
 READERS: dict[str, tuple[str, Callable[[FilePath, bytes, str], Parts]]] = {

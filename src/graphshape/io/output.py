@@ -1,99 +1,175 @@
-"""Writing results: whole or not at all, and never over other people's files."""
+"""Writing results: each file whole or not at all, and never over other people's."""
 
-import hashlib
-import json
 import os
 import shutil
 import signal
+import sys
+import tempfile
 import threading
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 from graphshape.errors import InputError
-from graphshape.io.swap import behind_stand_in
-from graphshape.io.table import FORMULA, FilePath
+from graphshape.io.ownership import RECORD, is_ours, records, writer_of
+from graphshape.io.table import FilePath
 
-RECORD = ".graphshape.json"  # in each output folder: digests of the files written there
 MODEL_FILES = ("manifest.json", "model.json", "arrays.safetensors")
+# The commands that write the one file that --out names may replace each other's.
+ONE_FILE = "another command"
 
 
-def csv_bytes(table: pd.DataFrame, float_format: str | None = None) -> bytes:
-    """Text that a spreadsheet would run as a formula goes behind an apostrophe."""
-    safe = pd.DataFrame(
-        {place: _cells(values, float_format) for place, (_, values) in enumerate(table.items())}
-    )
-    header = _guarded(table.columns.to_series()).tolist()
-    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
-
-
-def _cells(values: pd.Series, float_format: str | None) -> pd.Series:
-    if values.dtype.kind != "f" or float_format is None:
-        return values if values.dtype.kind in "biufM" else _guarded(values)
-    # pandas would format each repeat anew.
-    codes, distinct = pd.factorize(values)
-    texts = np.array([*(float_format % number for number in distinct.tolist()), ""], dtype=object)
-    return pd.Series(texts[codes], values.index, dtype=object)
-
-
-def _guarded(values: pd.Series) -> pd.Series:
-    text = values.astype(str)
-    is_number = text.str.fullmatch(r"-\d+(\.\d+)?", na=False)
-    return text.mask(text.str.match(FORMULA, na=False) & ~is_number, "'" + text)
-
-
-def check_writable(folder: FilePath, names: Iterable[str]) -> None:
-    """Refuse now, before any long work, what `publish` would refuse."""
+def check_writable(
+    folder: FilePath, names: Iterable[str], command: str | None = None, inputs: Iterable[Path] = ()
+) -> None:
+    """Refuse now, before any long work, what `publish` would refuse; and to replace an input."""
+    read = [path.resolve() for path in inputs]
     for path in (Path(folder) / name for name in names):
         existing = next(up for up in path.absolute().parents if os.path.lexists(up))
         if not existing.is_dir() or not os.access(existing, os.W_OK):
             raise InputError(
                 f"{existing}: This is not a folder that can be written to. Change --out."
             )
-        if os.path.lexists(path) and not _is_ours(path):
+        if not os.path.lexists(path):
+            continue
+        if any(path.resolve().is_relative_to(own) for own in read):
+            raise InputError(f"{path}: This is an input, and will not be replaced. Change --out.")
+        if not is_ours(path):
             raise InputError(
                 f"{path}: graphshape did not write this, or it has changed since, so it will not "
                 "be replaced. Move it, or change --out."
             )
+        if command is not None and (writer := writer_of(path)) not in (None, command):
+            raise InputError(
+                f"{path}: This is a result of {writer}, and will not be replaced. "
+                "Move it, or change --out."
+            )
 
 
-def publish(folder: FilePath, files: dict[str, bytes], outdates: Iterable[str] = ()) -> None:
-    """Write all files beside their places first, and only then move them in, all at once.
+def publish(
+    folder: FilePath,
+    files: dict[str, bytes],
+    outdates: Iterable[str] = (),
+    command: str | None = None,
+) -> None:
+    """Write all files beside their places first, and only then move them in.
 
-    Files in `outdates` that an earlier run wrote, and this one does not, are removed.
+    A folder that holds nothing but the files to be replaced is renamed as a whole. Elsewhere
+    single files are replaced. Files in `outdates` that this `command` wrote earlier, and does not
+    now, are removed.
     """
-    folder = Path(folder).absolute()
-    check_writable(folder, files)
-    is_new = not folder.exists()
-    outdated = [name for name in outdates if name not in files and _is_ours(folder / name)]
-    staging = (folder.parent if is_new else folder) / f".graphshape-{uuid.uuid4().hex}"
     try:
-        # The records move in first and know both versions, so they are right at every moment.
-        contents = _records(folder, files) | files
-        for name, content in contents.items():
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).write_bytes(content)
-        if is_new:
-            staging.rename(folder)
-            return
-        is_alone = len(files) == 1 and not outdated
-        with (
-            nullcontext(folder) if is_alone else behind_stand_in(folder) as place,
-            _uninterrupted(),
-        ):
-            for name in contents:
-                (place / name).parent.mkdir(exist_ok=True)
-                (place / staging.name / name).replace(place / name)
-            for name in outdated:
-                (place / name).unlink()
+        with ExitStack() as stack:
+            place = Path(folder).resolve()
+            place.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(_locked(place.parent))
+            check_writable(folder, files, command)
+            outdated = {place / name for name in outdates if name not in files}
+            outdated = {p for p in outdated if is_ours(p) and writer_of(p) in (None, command)}
+            contents = records(place, files, command) | files
+            replaced = outdated | {place / name for name in contents}
+            is_whole = not place.exists() or _can_be_renamed(place, replaced)
+            work = Path(tempfile.mkdtemp("", ".graphshape-", place.parent if is_whole else place))
+            stack.callback(_remove_work, work)
+            _stage(contents, work / "new", place)
+            with _uninterrupted():
+                _move_in(work / "new", place, replaced, work / "old", is_whole)
+                for path in outdated:
+                    path.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: The results cannot be written ({error.strerror}).") from None
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _stage(contents: dict[str, bytes], staged: Path, place: Path) -> None:
+    """Each file and folder gets the permissions of the one that it is to replace."""
+    for up in sorted({up for name in contents for up in Path(name).parents}):
+        (staged / up).mkdir()
+        _inherit(place / up, staged / up)
+    for name, content in contents.items():
+        (staged / name).write_bytes(content)
+        _inherit(place / name, staged / name)
+
+
+def _inherit(old: Path, new: Path) -> None:
+    if not old.exists():
+        return
+    status = old.stat()
+    for owner in (status.st_uid, -1) if hasattr(os, "chown") else ():
+        with suppress(OSError):  # only the superuser can give a file away
+            os.chown(new, owner, status.st_gid)
+    with suppress(OSError):  # some file systems have no permissions
+        shutil.copystat(old, new)
+        os.utime(new)
+
+
+def _can_be_renamed(place: Path, replaced: Collection[Path]) -> bool:
+    """Whether a folder is wholly ours, and this process is free to move it."""
+    if place.is_symlink() or place.is_mount() or Path.cwd().is_relative_to(place):
+        return False
+    if not os.access(place.parent, os.W_OK) or not (place / RECORD).exists():
+        return False
+    return all(
+        path in replaced or (path / RECORD in replaced and _can_be_renamed(path, replaced))
+        for path in place.iterdir()
+    )
+
+
+def _move_in(
+    staged: Path, place: Path, replaced: Collection[Path], aside: Path, is_whole: bool
+) -> None:
+    if is_whole:
+        try:
+            with suppress(FileNotFoundError):
+                place.rename(aside)
+            staged.rename(place)
+            return
+        except OSError:  # it is in use, or another program has just made it anew
+            place.mkdir(exist_ok=True)
+        finally:
+            _clear(aside, place, () if staged.exists() else replaced)
+    # The record goes first and knows both versions, so it is right at every moment.
+    for path in sorted(staged.iterdir(), key=lambda path: path.name != RECORD):
+        target = place / path.name
+        if path.is_dir():
+            is_whole = not target.exists() or _can_be_renamed(target, replaced)
+            _move_in(path, target, replaced, aside, is_whole)
+        else:
+            path.replace(target)
+
+
+def _clear(aside: Path, place: Path, replaced: Collection[Path]) -> None:
+    """Remove the replaced files of a former folder. Whatever else has arrived in it moves back."""
+    if not aside.exists():
+        return
+    for path in sorted(aside.iterdir(), key=lambda path: path.name == RECORD):
+        target = place / path.name
+        if path.is_dir() and target.is_dir():
+            _clear(path, target, replaced)
+        elif target in replaced:
+            path.unlink()
+        elif not os.path.lexists(target):
+            path.rename(target)
+    aside.rmdir()
+
+
+def _remove_work(work: Path) -> None:
+    """Only what was staged is deleted. A former folder that could not be cleared stays."""
+    shutil.rmtree(work / "new", ignore_errors=True)
+    with suppress(OSError):
+        work.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """One run at a time publishes below a folder. The system drops the lock of a killed run."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # some network drives cannot lock a folder
+                stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 @contextmanager
@@ -110,30 +186,3 @@ def _uninterrupted() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
     if caught:
         signal.raise_signal(signal.SIGINT)
-
-
-def _records(folder: Path, files: dict[str, bytes]) -> dict[str, bytes]:
-    """The new record of each folder that is written to."""
-    records: dict[Path, dict[str, list[str]]] = {}
-    for name, content in files.items():
-        path = folder / name
-        record = records.setdefault(Path(name).parent, _read_record(path.parent))
-        present = [_digest(path)] if path.exists() else []
-        record[path.name] = sorted({hashlib.sha256(content).hexdigest(), *present})
-    return {str(up / RECORD): json.dumps(own, indent=1).encode() for up, own in records.items()}
-
-
-def _is_ours(path: Path) -> bool:
-    return path.is_file() and _digest(path) in _read_record(path.parent).get(path.name, [])
-
-
-def _read_record(folder: Path) -> dict[str, list[str]]:
-    try:
-        return dict(json.loads((folder / RECORD).read_bytes()))
-    except OSError, TypeError, ValueError:
-        return {}
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

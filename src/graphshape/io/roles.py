@@ -1,72 +1,173 @@
-"""Tables of text as tables of edges and of nodes."""
+"""Tables of cells as tables of edges and of nodes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from graphshape.errors import listed
-from graphshape.graph.columns import EdgeColumns, edge_columns, is_unnamed
-from graphshape.graph.ids import Columns, column_list
+from graphshape.errors import InputError, listed
+from graphshape.graph.columns import has_columns, usual_columns
+from graphshape.graph.currencies import currency_in
+from graphshape.graph.edge_roles import EdgeColumns, edge_columns
+from graphshape.graph.edge_table import EdgeTable, edge_table, with_both_ends
+from graphshape.graph.headers import is_unnamed, plain_name
 from graphshape.graph.tables import NodeColumns
 from graphshape.io import cells
-from graphshape.io.cells import Spelling
+from graphshape.io.dates import times
+from graphshape.io.gaps import MAYBE_PLACEHOLDERS, PLACEHOLDERS, is_given
+from graphshape.io.numbers import amounts
+from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
+from graphshape.io.totals import without_totals
+from graphshape.io.typed import text_of
 from graphshape.progress import note
 
 
-def wanted_names(*options: Columns | None) -> list[str]:
-    return [
-        part for option in options for name in column_list(option) for part in str(name).split(",")
-    ]
-
-
-@dataclass(frozen=True)
-class EdgeOptions:
-    source: Columns | None = None
-    target: Columns | None = None
-    weight: str | None = None
-    time: str | None = None
-    features: Columns | None = None
-
-    @property
-    def names(self) -> list[str]:
-        return wanted_names(*vars(self).values())
-
-
 def typed_edges(
-    table: Table, options: EdgeOptions, spelling: Spelling, keys: Iterable[str] = ()
-) -> tuple[pd.DataFrame, EdgeColumns]:
-    """The columns in use, as values, and their roles. `keys` are further columns of ids."""
-    columns = edge_columns(table.cells, **vars(options), taken=keys)
-    used = [*keys, *columns.source, *columns.target]
-    if not table.has_header and options.weight is None:
-        # By custom, a list without a header has its weights after its ends.
-        rest = [
-            name for name in table.cells if name not in [*used, columns.time, *columns.features]
-        ]
-        if rest and cells.numbers(table, rest[0], spelling).notna().any():
-            columns = replace(columns, weight=rest[0])
-    typed: dict[Any, pd.Series] = {name: cells.ids(table, name, spelling) for name in used}
-    typed |= {name: cells.attribute(table, name, spelling, True) for name in columns.features}
-    if columns.weight is not None:
-        typed[columns.weight] = cells.amounts(table, columns.weight, spelling)
+    table: Table, options: ReadOptions, keys: Sequence[str] = (), is_declared: bool = False
+) -> tuple[EdgeTable, ReadOptions]:
+    """The transfers, and the options with all that concerns edges resolved.
+
+    `keys` are the columns of graph ids. A graph file `is_declared`: all its rows are edges.
+    """
+    options = _with_fitted_columns(table, options)
+    columns = edge_columns(table.cells, options, keys, table.has_header)
+    _note_roles(table, columns, keys)
+    if not is_declared:
+        table = _with_counterparties(without_totals(table, columns, options), columns)
+        options = replace(options, undirected=_is_undirected(table, options))
+    ends = [*keys, *columns.source, *columns.target]
+    typed: dict[Any, pd.Series] = {name: cells.ids(table, name, options) for name in ends}
+    typed |= {name: cells.attribute(table, name, options, True) for name in columns.features}
+    signs = []
+    for name in columns.amounts:
+        typed[name], own = amounts(table, name, options, len(columns.amounts) > 1)
+        signs += [] if own is None else [own]
     if columns.time is not None:
-        typed[columns.time] = cells.times(table, columns.time, spelling)
-    unused = [name for name in table.cells if name not in typed and not is_unnamed(name)]
+        typed[columns.time] = times(table, columns.time, options)
+    rows = pd.DataFrame(typed)
+    if len(columns.amounts) > 1 and (empty := rows[columns.amounts].isna().all(axis=1)).any():
+        problem = f"There is no amount in {listed(columns.amounts)}. Fill it in or remove the row."
+        raise table.error_at(columns.amounts[0], empty.idxmax(), problem)
+    ignores_currency = options.currency == "" and not signs
+    currencies = None if ignores_currency else _currencies(table, columns, signs)
+    rates = None if ignores_currency else options.rates
+    edges = edge_table(rows, columns, keys, bool(options.bipartite), rates, currencies)
+    return edges, _resolved(options, columns, edges, table)
+
+
+def _with_fitted_columns(table: Table, options: ReadOptions) -> ReadOptions:
+    """A table with neither of the fit's ends is another export, whose columns are found afresh."""
+    fitted = options.fitted
+    if fitted is None:
+        return options
+    ends = [names for names in (fitted.source, fitted.target) if names is not None]
+    if ends and not any(has_columns(table.cells, names) for names in ends):
+        return options
+    roles = ["source", "target", "time"]
+    if fitted.currency == "" or has_columns(table.cells, fitted.currency):
+        roles.append("currency")
+    if not (options.weight or options.debit or options.credit):
+        roles += ["weight", "debit", "credit"]
+    unset = {role: getattr(fitted, role) for role in roles if getattr(options, role) is None}
+    return replace(options, **unset)
+
+
+def _resolved(
+    options: ReadOptions, columns: EdgeColumns, edges: EdgeTable, table: Table
+) -> ReadOptions:
+    return replace(
+        options,
+        source=columns.source,
+        target=columns.target,
+        weight=columns.weight or "",
+        debit=columns.debit or "",
+        credit=columns.credit or "",
+        time=columns.time or "",
+        currency=columns.currency or options.currency,
+        rates=edges.rates,
+        conventions={**options.conventions, **table.conventions},
+    )
+
+
+def _note_roles(table: Table, columns: EdgeColumns, keys: Sequence[str]) -> None:
+    used = [*keys, *columns.source, *columns.target, *columns.amounts, *columns.features]
+    used += [columns.time, columns.currency]
+    unused = [name for name in table.cells if name not in used]
+    unused = unused[1:] if unused and is_unnamed(table.cells.columns[0]) else unused
     named_keys = [key for key in keys if not key.startswith("\0")]  # not a file's name
-    roles = f"graph {listed(named_keys)}; {columns}" if named_keys else columns
+    roles = f"graph {listed(named_keys)}; " * bool(named_keys) + str(columns)
+    roles += "" if columns.amounts else "; every edge weighs 1"
     note(f"{table.name}: {roles}" + (f"; not used {listed(unused)}." if unused else "."))
-    return pd.DataFrame(typed), columns
+
+
+def _with_counterparties(table: Table, columns: EdgeColumns) -> Table:
+    """Without the rows where an end is empty, or holds a word for that."""
+    ends = table.cells[columns.source + columns.target]
+    for name, values in ends.items():
+        if isinstance(values.dtype, pd.ArrowDtype):
+            continue
+        words = values[values.isin(PLACEHOLDERS + MAYBE_PLACEHOLDERS)]
+        if len(kept := words[words.isin(MAYBE_PLACEHOLDERS)]):
+            note(
+                f"{table.name}: {listed(kept.unique())} is an id in {len(kept):,} rows. If it "
+                "means that there is no counterparty, empty those cells."
+            )
+        if len(gaps := words.drop(kept.index)):
+            note(f"{table.name}: {listed(gaps.unique())} count as empty in {listed([name])}.")
+            ends[name] = values.mask(values.isin(PLACEHOLDERS))
+    rows = with_both_ends(ends, columns, table.name).index
+    return table if len(rows) == len(ends) else replace(table, cells=table.cells.loc[rows])
+
+
+def _is_undirected(table: Table, options: ReadOptions) -> bool:
+    """As asked, else as the column Type says, which Gephi writes."""
+    names = [name for name in table.cells if plain_name(name) == "type"]
+    if options.undirected is not None or not names or not usual_columns(table.cells, "source"):
+        return bool(options.undirected)
+    kinds = {kind.lower() for kind in text_of(table.cells[names[0]].dropna().drop_duplicates())}
+    if kinds == {"directed", "undirected"}:
+        raise InputError(
+            f"Column {listed(names)} has directed and undirected edges. Pass --undirected, or "
+            "write each undirected edge as two directed ones."
+        )
+    if kinds == {"undirected"}:
+        note(f"{table.name}: The edges are undirected, as column {listed(names)} says.")
+    return kinds == {"undirected"}
+
+
+def _currencies(table: Table, columns: EdgeColumns, signs: list[pd.Series]) -> pd.Series | None:
+    """Each row's: from its column, else from the amount's cell, else from that file's header."""
+    index, stated = table.cells.index, list(signs)
+    if columns.currency is not None:
+        codes = table.cells[columns.currency]
+        stated.insert(0, text_of(codes).where(is_given(codes)))
+    for name in columns.amounts[:1]:
+        in_headers = [currency_in(origin.headers.get(name, name)) for origin in table.origins]
+        if any(in_headers):
+            stated.append(pd.Series(np.array(in_headers, object)[table.origin_of(index)], index))
+    found = None
+    for own in stated:
+        found = own.reindex(index) if found is None else found.fillna(own)
+    return found
 
 
 def typed_nodes(
-    table: Table, columns: NodeColumns, spelling: Spelling, keys: Iterable[str] = ()
+    table: Table, columns: NodeColumns, options: ReadOptions, keys: Iterable[str] = ()
 ) -> pd.DataFrame:
-    typed = {name: cells.ids(table, name, spelling) for name in [*keys, *columns.id]}
+    typed = {name: cells.ids(table, name, options) for name in [*keys, *columns.id]}
     for name in columns.features:
-        typed[name] = cells.attribute(table, name, spelling, columns.features_were_named)
+        typed[name] = cells.attribute(table, name, options, columns.features_were_named)
     if columns.label is not None:
         typed[columns.label] = cells.labels(table, columns.label)
     return pd.DataFrame(typed)
+
+
+def fitted_name(table: Table, options: ReadOptions, role: str) -> Any:
+    """The columns named for a role; else those of the fit, if the table has them."""
+    if (named := getattr(options, role)) is not None or options.fitted is None:
+        return named
+    fitted = getattr(options.fitted, role)
+    return fitted if has_columns(table.cells, fitted) else None

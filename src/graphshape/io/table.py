@@ -1,49 +1,78 @@
-"""A table of text, from whatever source, and the rows of it that are no data."""
+"""A table from whatever source, and the places in its files that messages name."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from graphshape.errors import InputError, listed, quoted
-from graphshape.graph.columns import is_unnamed, plain_name
-from graphshape.progress import note
+from graphshape.graph.headers import is_unnamed, plain_name
 
 FilePath = str | PathLike[str]
 FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run, behind any guarding apostrophes
-TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?( \(.*\))?", re.IGNORECASE)
 MOST_COLUMNS, LONGEST_CELL = 20_000, 100_000
-# From a column and a cell's text, or "" for an empty cell, to the first place that holds it.
-Finder = Callable[[str, str], str | None]
+# From a row's number in its file, a column and that cell, to a place such as "Line 3".
+Locator = Callable[[int, str, Any], str | None]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that a table's rows come from, from row `start` on.
+
+    `headers` gives the file's own name for each column that the table spells otherwise.
+    """
+
+    name: str
+    locate: Locator
+    has_semicolons: bool = False
+    start: int = 0
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Trimmed text cells, missing where empty, in no particular order of rows.
+    """A column holds trimmed text, or has an Arrow type, or holds Python values of several types.
 
-    `originals` are columns of whole numbers or truth values that came from Python, and that keep
-    their type as ids and labels.
+    Empty cells are missing. The index ascends, and tells each row's origin.
+
+    Attributes:
+        keeps_types: whole numbers and truth values stay so as ids and labels, and are no text.
+        conventions: by column, the decimal mark or date order that parsing it has shown.
     """
 
     name: str
     cells: pd.DataFrame
-    finders: list[Finder]
+    origins: list[Origin]
     has_header: bool = True
-    has_semicolons: bool = False
-    originals: dict[str, pd.Series] = field(default_factory=dict)
+    keeps_types: bool = False
+    conventions: dict[str, str] = field(default_factory=dict)
 
-    def error_at(self, column: str, value: Any, problem: str) -> InputError:
-        """An error that names the first line where a column holds this value."""
-        for find in self.finders:
-            if place := find(column, "" if pd.isna(value) else value):
-                return InputError(f"{place}, column {quoted(column)}: {problem}")
-        return InputError(f"Column {quoted(column)}: {problem}")
+    def without(self, rows: pd.Index) -> Self:
+        return replace(self, cells=self.cells.drop(rows)) if len(rows) else self
+
+    def origin_of(self, rows: Any) -> np.ndarray:
+        """The number of each row's origin."""
+        return np.searchsorted([origin.start for origin in self.origins], rows, side="right") - 1
+
+    def error_at(self, column: str, row: int, problem: str) -> InputError:
+        """An error that names a cell's place."""
+        origin = self.origins[int(self.origin_of(row))]
+        header = origin.headers.get(column, column)
+        place = origin.locate(row - origin.start, header, self.cells[column][row])
+        place = f"{place}, column" if place else "Column"
+        file = f"{origin.name}: " * (origin.name != self.name)
+        return InputError(f"{file}{place} {quoted(column)}: {problem}")
+
+    def check_filled(self) -> Self:
+        if self.cells.empty:
+            names = self.cells.columns
+            header = f": no rows follow the header {listed(names)}" if len(names) else ""
+            raise InputError(f"The table is empty{header}.")
+        return self
 
 
 @contextmanager
@@ -67,33 +96,17 @@ def too_long() -> InputError:
     return InputError(f"A cell has over {LONGEST_CELL:,} characters. Shorten or remove it.")
 
 
-def without_decoration(name: str, cells: pd.DataFrame) -> pd.DataFrame:
-    """Without empty rows, a last row of totals, and empty unnamed columns."""
+def without_blanks(cells: pd.DataFrame) -> pd.DataFrame:
+    """Without empty rows, and empty unnamed columns."""
     if cells.shape[1] and cells.iloc[:, 0].hasnans:
         cells = cells.dropna(how="all")
-    if len(cells) > 1 and _ends_with_total(cells):
-        note(f"{name}: Skipped the totals row {listed(cells.iloc[-1].dropna())}.")
-        cells = cells.iloc[:-1]
-    if cells.empty:
-        header = f": no rows follow the header {listed(cells.columns)}" if cells.shape[1] else ""
-        raise InputError(f"The table is empty{header}.")
     return cells.drop(columns=[c for c in cells if is_unnamed(c) and cells[c].isna().all()])
 
 
-def _ends_with_total(cells: pd.DataFrame) -> bool:
-    """Whether the last row is a word such as Total, which is no id above, and then only figures."""
-    label, *rest = cells.iloc[-1].dropna()
-    if not TOTAL.fullmatch(label) or any(re.search(r"[^\W\d]{4}", cell) for cell in rest):
-        return False
-    are_figures = all(re.search(r"\d|^-$", cell) for cell in rest)
-    is_id = (cells.iloc[:-1, :2] == label).any(axis=None)
-    return bool(cells.iloc[-1].hasnans or (are_figures and not is_id))
-
-
-def stacked(name: str, tables: list[Table]) -> tuple[Table, np.ndarray]:
-    """All tables as one, and each one's number of rows. Columns match in any order and case."""
+def stacked(name: str, tables: list[Table]) -> Table:
+    """All tables as one, each one origin. Columns match in any order and letter case."""
     spellings: dict[str, str] = {}
-    frames, finders = [], list[Finder]()
+    frames, origins, start = [], [], 0
     for table in tables:
         columns = [c for c in table.cells if not is_unnamed(c)]
         spellings = spellings or {plain_name(column): column for column in columns}
@@ -105,21 +118,13 @@ def stacked(name: str, tables: list[Table]) -> tuple[Table, np.ndarray]:
             )
         usual = {c: spellings[plain_name(c)] for c in columns if len(spellings) == len(columns)}
         frames.append(table.cells[columns].rename(columns=usual))
-        own = {new: old for old, new in usual.items()}
-        finders += [partial(_find_within, table.name, own, find) for find in table.finders]
-    whole = replace(
-        tables[0],
-        name=name,
-        cells=pd.concat(frames, ignore_index=True),
-        finders=finders,
-        originals={},
-    )
-    semicolons = any(table.has_semicolons for table in tables)
-    return replace(whole, has_semicolons=semicolons), np.array(list(map(len, frames)))
-
-
-def _find_within(
-    name: str, own: dict[str, str], find: Finder, column: str, text: str
-) -> str | None:
-    place = find(own.get(column, column), text)
-    return place and f"{name}: {place}"
+        frames[-1].index += start
+        headers = {new: old for old, new in usual.items()}
+        origins.append(replace(table.origins[0], start=start, headers=headers))
+        start = frames[-1].index[-1] + 1 if len(frames[-1]) else start
+    frames = [frame for frame in frames if len(frame)] or frames
+    # Joining whole numbers to floats would round long ids.
+    types = pd.DataFrame([dict(zip(f.columns, f.dtypes, strict=True)) for f in frames])
+    if mixed := {column: object for column in types if types[column].nunique() > 1}:
+        frames = [frame.astype({c: object for c in mixed if c in frame}) for frame in frames]
+    return Table(name, pd.concat(frames), origins, tables[0].has_header)

@@ -10,19 +10,19 @@ from graphshape.graph.ids import check_classes
 from graphshape.io import read_graph, read_graphs
 from graphshape.io.exports import FORMATS, table_bytes
 from graphshape.io.output import check_writable, publish
-from graphshape.io.sources import Source, name_of
+from graphshape.io.ownership import is_ours
+from graphshape.io.sources import Source, name_of, paths_in
 from graphshape.io.table import FilePath, about
 from graphshape.parallel import thread_count
-from graphshape.progress import step
+from graphshape.progress import note, step
 from graphshape.reuse import reusing
 from graphshape.workflow.methods import check_method, estimator_for
-from graphshape.workflow.names import ALERTS, ALWAYS, DRAWING
+from graphshape.workflow.names import ALERTS, ALWAYS, DRAWING, METRICS, REPORT, SECOND_REPORT
 from graphshape.workflow.predictions import wanted_class
 
 if TYPE_CHECKING:
     from graphshape.workflow.results import Result
 
-REMEMBERED = ("source", "target", "weight", "time", "id", "id_case", "graph")  # for `predict`
 NOT_FOR_READING = ("method", "adversarial", "top", "wanted", "format", "seed", "jobs", "device")
 
 
@@ -66,7 +66,12 @@ def _classify(
     check_method(job, method)
     thread_count(jobs)
     check_choice("--format", format, FORMATS)
-    check_writable(out, [*ALWAYS, f"predictions.{format}"] + [ALERTS] * (top is not None))
+    names = [*ALWAYS, f"predictions.{format}"] + [ALERTS] * (top is not None)
+    tables = *read.args[:2], read.keywords.get("labels"), read.keywords.get("nodes")
+    inputs = paths_in(*tables, read.keywords.get("rates"))
+    holds_evaluation = _holds_evaluation(Path(out))
+    check_writable(out, [SECOND_REPORT, REPORT] * holds_evaluation, "evaluate")
+    check_writable(out, set(names) - ({REPORT} if holds_evaluation else set()), "classify", inputs)
     started = perf_counter()
     data = read()
     with about(label_file):
@@ -84,12 +89,11 @@ def _classify(
             job, method, adversarial, random_state=seed, n_jobs=jobs, device=device
         )
         model.fit(data)
-        model.reading_ = {name: read.keywords.get(name) for name in REMEMBERED}
         times["fit"] = perf_counter() - started - times["read"]
         details = {
             "job": job,
             "method": method,
-            "settings": model.get_params() | {"reading": read.keywords},
+            "settings": model.get_params() | {"reading": read.keywords | model.reading_},
             **({"members": model.members_.to_dict("index")} if method == "auto" else {}),
             "chosen": model.choices_,
             "times": times,
@@ -99,5 +103,17 @@ def _classify(
     files = result.files()
     if (name := f"predictions.{format}") not in files:
         files[name] = table_bytes(name, result.predictions, data=data)
-    publish(out, files, outdates=[ALERTS, DRAWING, *(f"predictions.{other}" for other in FORMATS)])
+    if _holds_evaluation(Path(out)):
+        page = (Path(out) / REPORT).read_bytes()
+        publish(out, {SECOND_REPORT: page}, [REPORT], "evaluate")
+        note(f"The report of evaluate is now {Path(out) / SECOND_REPORT}.")
+    earlier = [ALERTS, DRAWING, *(f"predictions.{other}" for other in FORMATS)]
+    kept = {path.resolve() for path in inputs}
+    publish(out, files, [n for n in earlier if (Path(out) / n).resolve() not in kept], "classify")
     return result
+
+
+def _holds_evaluation(out: Path) -> bool:
+    """Whether the report in this folder is that of `evaluate`, whose tables then lie beside it."""
+    is_evaluated = is_ours(out / "runs.csv") and not is_ours(out / METRICS)
+    return is_evaluated and is_ours(out / REPORT)

@@ -6,10 +6,10 @@ from typing import Any
 from graphshape.errors import InputError, check_choice, listed
 from graphshape.io import read_graph
 from graphshape.io.accounts import read_accounts
-from graphshape.io.cells import Spelling
 from graphshape.io.exports import publish_table
-from graphshape.io.output import check_writable
-from graphshape.io.sources import Source, name_of
+from graphshape.io.options import ReadOptions
+from graphshape.io.output import ONE_FILE, check_writable
+from graphshape.io.sources import Source, name_of, paths_in
 from graphshape.io.table import FilePath, about
 from graphshape.progress import step
 from graphshape.structure.cutting import WAYS, Cut, cut
@@ -30,11 +30,13 @@ def cut_table(
     """Write the long table of groups to `out`. `reading` goes to `read_graph`."""
     out = Path(out)
     check_choice("--by", by, WAYS)
-    check_writable(out.parent, [out.name])
+    check_writable(
+        out.parent, [out.name], ONE_FILE, paths_in(edges, accounts, reading.get("rates"))
+    )
     graph, centres = read_graph(edges, **reading), None
     if accounts is not None:
-        spelling = Spelling(reading.get("encoding", "utf-8"), id_case=reading.get("id_case"))
-        centres = read_accounts(accounts, id, graph.ids, spelling)
+        options = ReadOptions.given(**graph.extras["reading"])
+        centres = read_accounts(accounts, id, graph.ids, options)
     step(f"Cutting by {by}")
     with about(accounts or name_of(edges)):
         result = cut(

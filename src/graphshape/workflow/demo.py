@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graphshape.datasets import cash_flows, payment_network
-from graphshape.io.output import csv_bytes, publish
+from graphshape.io.exports import csv_bytes
+from graphshape.io.output import publish
 from graphshape.workflow.classify import classify_graphs, classify_nodes
 
 if TYPE_CHECKING:

@@ -6,27 +6,30 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graphshape.errors import InputError
+from graphshape.graph.edge_table import sided_ids
 from graphshape.graph.ids import check_classes
 from graphshape.graph.tables import node_columns
 from graphshape.io import read_graph, read_graphs
-from graphshape.io.cells import Spelling
 from graphshape.io.columns import column_by_id
+from graphshape.io.exports import csv_bytes
 from graphshape.io.graphs import graph_names, label_columns
 from graphshape.io.networks import is_network, read_network
-from graphshape.io.output import check_writable, csv_bytes, publish
-from graphshape.io.roles import wanted_names
-from graphshape.io.sources import name_of, one_or_many, read_table
+from graphshape.io.options import ReadOptions, wanted_names
+from graphshape.io.output import check_writable, publish
+from graphshape.io.ownership import is_ours
+from graphshape.io.sources import name_of, one_or_many, paths_in, read_node_table
 from graphshape.io.table import FilePath, about
 from graphshape.progress import step
 from graphshape.reuse import reusing
 from graphshape.workflow.methods import check_method, estimator_for
+from graphshape.workflow.names import METRICS, REPORT, SECOND_REPORT
 
 if TYPE_CHECKING:
     from graphshape.evaluate import Evaluation
 
 DRAWN = ("scores", "confusion", "calibration", "ablation", "sweep", "distances", "robustness")
 FILES = [f"{name}.csv" for name in (*DRAWN, "runs", "test_predictions", "per_value")]
-FILES += [f"{name}.png" for name in DRAWN] + ["report.html"]
+FILES += [f"{name}.png" for name in DRAWN]
 JOURNAL = ".graphshape-fits"
 
 
@@ -53,15 +56,17 @@ def evaluate_files(
     jobs: int | None = None,
     device: str = "cpu",
     **reading: Any,
-) -> tuple[Evaluation, list[str]]:
-    """Evaluate the "nodes" or "graphs" job, and write the results to `out`. Also gives the verdict.
+) -> tuple[Evaluation, list[str], Path]:
+    """Evaluate the "nodes" or "graphs" job, and write the results to `out`.
 
-    `reading` goes to `read_graph` or `read_graphs`.
+    Gives the evaluation, its verdict and the report's path. `reading` goes to `read_graph` or
+    `read_graphs`.
     """
     check_method(job, method)
-    check_writable(out, FILES)
+    tables = edges, attacked, *(reading.get(name) for name in ("nodes", "labels", "rates"))
+    check_writable(out, [*FILES, _report_name(out)], "evaluate", paths_in(*tables))
     asked = {"split-by": split_by, "group-by": group_by, "time-by": time_by, "per": per}
-    columns = _side_columns(
+    columns, keys = _side_columns(
         job, {o: name for o, name in asked.items() if name is not None}, edges, reading
     )
     if job == "nodes" and (hidden := [c.name for option, c in columns.items() if option != "per"]):
@@ -69,6 +74,12 @@ def evaluate_files(
     read: Any = read_graph if job == "nodes" else read_graphs
     data = read(edges, **reading)
     tampered = None if attacked is None else read(attacked, **reading)
+    if job == "nodes" and reading.get("bipartite"):
+        ends = ReadOptions.given(**data.extras["reading"]).ends
+        columns = {
+            option: c.set_axis(sided_ids(c.index, keys[0], ends, data.ids))
+            for option, c in columns.items()
+        }
     if job == "graphs":
         columns = {
             option: c.set_axis(graph_names(c.index, data.ids)) for option, c in columns.items()
@@ -110,24 +121,31 @@ def evaluate_files(
         for name, table in result.tables.items()
         if name in DRAWN
     }
-    publish(out, files | {"report.html": page(findings)}, outdates=FILES)
-    return result, findings.verdict()
+    report = _report_name(out)
+    publish(out, files | {report: page(findings)}, [*FILES, SECOND_REPORT], "evaluate")
+    return result, findings.verdict(), Path(out) / report
+
+
+def _report_name(out: FilePath) -> str:
+    return SECOND_REPORT if is_ours(Path(out) / METRICS) else REPORT
 
 
 def _side_columns(
     job: str, asked: dict[str, str], edges: Any, reading: dict[str, Any]
-) -> dict[str, pd.Series]:
-    """By option, the column that it names in the table of labels."""
+) -> tuple[dict[str, pd.Series], list[str]]:
+    """By option, the column that it names in the table of labels; and that table's id columns."""
     if not asked:
-        return {}
+        return {}, []
     path, id, label = (
         reading.get(key) for key in ("nodes" if job == "nodes" else "labels", "id", "label")
     )
-    spelling = Spelling(**{key: reading[key] for key in vars(Spelling()) if key in reading})
+    options = ReadOptions.given(
+        **{k: v for k, v in reading.items() if k not in ("nodes", "labels")}
+    )
     if path is not None:
-        table = read_table(path, wanted_names(id, label, *asked.values()), spelling)
+        table = read_node_table(path, options, wanted=asked.values())
     elif is_network(edges := one_or_many(edges)):
-        table, id = read_network(edges, spelling).nodes, "id"
+        table, id = read_network(edges, options.encoding).nodes, "id"
     else:
         raise InputError(f"--{next(iter(asked))} names a column of the label table. Pass that.")
     with about(table.name):
@@ -137,6 +155,6 @@ def _side_columns(
             own_id = id if reading.get("nodes") is None else None
             keys = label_columns(table.cells, reading.get("graph"), own_id, label).id
     return {
-        option: column_by_id(table, keys, name, option, spelling, as_time=option == "time-by")
+        option: column_by_id(table, keys, name, option, options, as_time=option == "time-by")
         for option, name in asked.items()
-    }
+    }, keys

@@ -22,7 +22,7 @@ def explain(
     """Lines that explain one id's prediction; its drawing goes to `out`."""
     out = Path(inputs["model"]) / DRAWING if out is None else Path(out)
     check_choice("The drawing's suffix", out.suffix.lower(), (".png", ".svg"))
-    check_writable(out.parent, [out.name])
+    check_writable(out.parent, [out.name], "explain")
     opened = open_saved(**inputs)
     model, data = opened.model, opened.data
     towards = None if wanted is None else class_named(wanted, model.classes_)

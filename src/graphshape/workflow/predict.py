@@ -10,7 +10,7 @@ import pandas as pd
 from graphshape.graph import Graph
 from graphshape.io.exports import GRAPH_SUFFIXES, table_bytes
 from graphshape.io.files import suffix_of
-from graphshape.io.output import check_writable, publish
+from graphshape.io.output import ONE_FILE, check_writable, publish
 from graphshape.io.table import FilePath
 from graphshape.models.reference import coverage
 from graphshape.reuse import reusing
@@ -20,7 +20,7 @@ from graphshape.workflow.predictions import (
     predictions_table,
     wanted_class,
 )
-from graphshape.workflow.saved import open_saved
+from graphshape.workflow.saved import open_saved, saved_inputs
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ def predict(
     stem, dot, suffixes = out.name.partition(".")
     suffixes = "csv" if suffix_of(out) in GRAPH_SUFFIXES else suffixes
     names = [out.name, f"{stem}-alerts{dot}{suffixes}"]
-    check_writable(out.parent, names[: 1 + (top is not None)])
+    read = saved_inputs(inputs)
+    check_writable(out.parent, names[: 1 + (top is not None)], ONE_FILE, read)
     opened = open_saved(**inputs)
     model, data = opened.model, opened.data
     counts = np.bincount(model.labels_, minlength=len(model.classes_))
@@ -48,8 +49,10 @@ def predict(
         probabilities = model.predict_proba(data, **opened.options)
         unfamiliar, drift = model.unfamiliar(data), model.drift(data)
     if isinstance(data, Graph):
-        codes = pd.Series(model.known_codes(data, given, opened.options["same_ids"]), data.ids)
-        given = codes[codes >= 0].map(dict(enumerate(model.classes_)))
+        known, same_ids = opened.options["known"], opened.options["same_ids"]
+        codes = pd.Series(model.known_codes(data, known, same_ids), data.ids)
+        used = codes[codes >= 0].map(dict(enumerate(model.classes_)))
+        given = used if given is None else used.combine_first(given)
     tables = [predictions_table(data.ids, model.classes_, probabilities, given, unfamiliar)]
     job = "nodes" if isinstance(data, Graph) else "graphs"
     summary = [f"Scored {len(data.ids):,} {job}, in {out}."]
@@ -63,5 +66,6 @@ def predict(
         name: table_bytes(name, table, "%.6g", data)
         for name, table in zip(names, tables, strict=False)
     }
-    publish(out.parent, files, outdates=names)
+    is_input = (out.parent / names[1]).resolve() in map(Path.resolve, read)
+    publish(out.parent, files, [] if is_input else names, ONE_FILE)
     return Scored(tables[0], drift, summary)

@@ -13,7 +13,7 @@ import pandas as pd
 from graphshape import __version__
 from graphshape.evaluate import metrics as measures
 from graphshape.graph import Graph, GraphSet
-from graphshape.io.output import csv_bytes
+from graphshape.io.exports import csv_bytes
 from graphshape.models.saving import model_files
 from graphshape.progress import step
 from graphshape.report.findings import Findings

@@ -1,6 +1,7 @@
 """A saved model, and new data read as that model knows it."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -8,10 +9,13 @@ import pandas as pd
 from graphshape.errors import InputError
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.columns import named_columns
-from graphshape.io import read_graph, read_graphs
 from graphshape.io.cells import respelled
+from graphshape.io.graph import graph_from
+from graphshape.io.graphs import graphs_from
 from graphshape.io.networks import is_network
-from graphshape.io.sources import Source, name_of, one_or_many
+from graphshape.io.options import ReadOptions
+from graphshape.io.output import MODEL_FILES
+from graphshape.io.sources import Source, name_of, one_or_many, paths_in
 from graphshape.io.table import FilePath, about
 from graphshape.models import load
 from graphshape.models.base import NodeEstimator
@@ -41,43 +45,53 @@ def open_saved(
     device: str = "cpu",
     **reading: Any,
 ) -> Opened:
-    """Columns that are not named are those of the fit."""
+    """Options that are left out are those of the fit."""
     thread_count(jobs), device_named(device)
     fitted = load(model).set_params(n_jobs=jobs, device=device)
     schema: Schema = fitted.schema_
     has_own_nodes = is_network(one_or_many(edges)) or not isinstance(fitted, NodeEstimator)
     if schema.node_columns and nodes is None and not has_own_nodes:
         raise InputError("The model was fitted with a node table. Pass one with --nodes.")
-    usual: dict[str, Any] = {
-        "weight": None if schema.has_amounts else "",
-        "time": None if schema.has_times else "",
-    }
-    for given in (getattr(fitted, "reading_", {}), reading):
-        usual |= {name: value for name, value in given.items() if value is not None}
-    usual |= {"features": schema.node_columns, "edge_features": schema.edge_columns or None}
-    usual |= {"undirected": not schema.directed, "categories": schema.categories, "nodes": nodes}
-    options: dict[str, Any] = {"allow_drift": allow_drift}
-    if not isinstance(fitted, NodeEstimator):
-        if label is not None or same_ids:
-            raise InputError("This model labels whole graphs, and takes no --label or --same-ids.")
-        graphs = read_graphs(edges, **usual)
-        parts = _renamed(graphs.union, schema), graphs.offsets, graphs.node_ids, graphs.ids
-        data: Any = GraphSet.from_union(*parts)
-        known = None
-    elif usual.pop("graph", None) is not None:
+    if not isinstance(fitted, NodeEstimator) and (label is not None or same_ids):
+        raise InputError("This model labels whole graphs, and takes no --label or --same-ids.")
+    asked = ReadOptions.given(label=label, **reading)
+    if isinstance(fitted, NodeEstimator) and asked.graph is not None:
         raise InputError("This model labels nodes, and takes no --graph.")
-    else:
-        data = read_graph(edges, label=label, **usual)
-        known = (
-            data.labels
-            if data.labels is None
-            else respelled(data.labels, list(map(str, fitted.classes_)))
-        )
+    # A model that was fitted on no files has no record of reading, and only its schema to go by.
+    asked = replace(
+        asked.after(getattr(fitted, "reading_", {}), reading.get("encoding")),
+        weight="" if asked.weight is None and not schema.has_amounts else asked.weight,
+        time="" if asked.time is None and not schema.has_times else asked.time,
+        features=schema.node_columns,
+        edge_features=schema.edge_columns or None,
+        undirected=not schema.directed,
+        categories=schema.categories,
+    )
+    options: dict[str, Any] = {"allow_drift": allow_drift}
+    if isinstance(fitted, NodeEstimator):
+        data: Any = graph_from(edges, nodes, asked)
+        known = data.labels
+        if known is not None:
+            classes = {str(name): name for name in fitted.classes_}
+            known = respelled(known, list(classes)).map(lambda name: classes.get(name, name))
         data = _renamed(data, schema)
-        options |= {"known": known, "same_ids": same_ids}
+        # Unless it was asked for, a column with a class that is new since the fit is no error.
+        usable = known if known is None or label else known[known.isin(fitted.classes_)]
+        options |= {"known": usable, "same_ids": same_ids}
+    else:
+        graphs, known = graphs_from(edges, nodes, None, asked), None
+        parts = _renamed(graphs.union, schema), graphs.offsets, graphs.node_ids, graphs.ids
+        data = GraphSet.from_union(*parts)
     with about(name_of(edges)):
         schema.check(data, allow_drift)
     return Opened(fitted, data, known, options)
+
+
+def saved_inputs(arguments: dict[str, Any]) -> list[Path]:
+    """The files that `open_saved` reads, given its arguments."""
+    folder = Path(arguments["model"])
+    model = [up / name for up in (folder, folder / "model") for name in MODEL_FILES]
+    return model + paths_in(*(arguments.get(name) for name in ("edges", "nodes", "rates")))
 
 
 def _renamed(graph: Graph, schema: Schema) -> Graph:

@@ -10,8 +10,8 @@ from graphshape.errors import InputError, check_between, quoted
 from graphshape.io import read_graph, read_graphs
 from graphshape.io.exports import publish_table
 from graphshape.io.members import has_members
-from graphshape.io.output import check_writable
-from graphshape.io.sources import Source, name_of, one_or_many
+from graphshape.io.output import ONE_FILE, check_writable
+from graphshape.io.sources import Source, name_of, one_or_many, paths_in
 from graphshape.io.table import about
 from graphshape.workflow.ids import id_named
 
@@ -26,7 +26,7 @@ def similar(
     **reading: Any,
 ) -> pd.DataFrame:
     if out is not None:
-        check_writable(out.parent, [out.name])
+        _check_out(out, edges, reading)
     graph = read_graph(edges, **reading)
     with about(name_of(edges)):
         table = features.similar(
@@ -41,7 +41,7 @@ def embed(
     edges: Source, out: Path, graph: str | None, jobs: int | None, **reading: Any
 ) -> pd.DataFrame:
     """A row per node; with `graph`, or from a folder or zip of graphs, a row per graph."""
-    check_writable(out.parent, [out.name])
+    _check_out(out, edges, reading)
     if graph is None and not has_members(one_or_many(edges)):
         table = features.NodeFeatures(n_jobs=jobs).fit_transform(read_graph(edges, **reading))
     else:
@@ -63,13 +63,17 @@ def rewire(
     **reading: Any,
 ) -> pd.DataFrame:
     quantiles = _quantile("--add", add), _quantile("--drop", drop)
-    check_writable(out.parent, [out.name])
+    _check_out(out, edges, reading)
     graph = read_graph(edges, **reading)
     table = features.rewired_edges(
         graph, *quantiles, per_node=per_node, hops=hops or "auto", n_jobs=jobs
     )
     publish_table(out, table, "%.6g")
     return table
+
+
+def _check_out(out: Path, edges: Source, reading: dict[str, Any]) -> None:
+    check_writable(out.parent, [out.name], ONE_FILE, paths_in(edges, reading.get("rates")))
 
 
 def _quantile(option: str, text: str) -> float | None:

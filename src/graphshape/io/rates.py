@@ -1,0 +1,35 @@
+"""A table of exchange rates."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from graphshape.errors import InputError, listed
+from graphshape.graph.currencies import checked_rates
+from graphshape.graph.edge_roles import holds_numbers
+from graphshape.graph.headers import is_unnamed
+from graphshape.io.numbers import numbers
+from graphshape.io.options import ReadOptions
+from graphshape.io.sources import read_table
+from graphshape.io.table import about
+from graphshape.io.typed import text_of
+
+
+def with_rates(options: ReadOptions) -> ReadOptions:
+    """The options with `rates` as a mapping: from each currency to the value of one unit of it."""
+    if options.rates is None:
+        return options
+    if isinstance(options.rates, Mapping | pd.Series):
+        return replace(options, rates=checked_rates(options.rates))
+    table = read_table(options.rates, ["currency", "rate"], options)
+    names = [name for name in table.cells if not is_unnamed(name)]
+    names.sort(key=lambda name: holds_numbers(table.cells[name]))
+    with about(table.name):
+        if len(names) != 2 or table.cells[names[0]].hasnans:
+            raise InputError(
+                "Rates need two columns: a currency, and the value of one unit of it in a common "
+                f"currency. The columns are {listed(names, 20)}."
+            )
+        rates = numbers(table, names[1], options).set_axis(text_of(table.cells[names[0]]))
+        return replace(options, rates=checked_rates(rates))
