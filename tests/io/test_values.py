@@ -155,6 +155,7 @@ def test_zstandard(save):
 
 def test_quoted_cells_stay_whole(save):
     assert read_graph(save('from,to,"amount\n(EUR)"\na,b,2\nb,c,3')).transfers.amount.sum() == 5
+    assert read_graph(save('from;to;"amount\r\n(EUR)"\r\na;b;2,5')).transfers.amount == [2.5]
     assert read_graph(save('from, to\n"A, ""N"" Ltd", "b"')).ids[0] == 'A, "N" Ltd'
     assert read_graph(save('from   to\n"A  B"   c')).ids[0] == "A  B"
     assert len(read_graph(save('from,to,memo\na,b,"rent,\nMarch"\nb,c,12" pipe')).edges) == 2

@@ -135,7 +135,7 @@ def _reason_to_skip(name: Any, values: pd.Series) -> str | None:
         return None
     if not types.is_numeric_dtype(values):
         return "unique text"
-    if (values.to_numpy(np.float64) % 1 != 0).any():
+    if np.modf(values.to_numpy(np.float64))[0].any():
         return None
     if values.max() - values.min() == len(values) - 1:
         return "row numbers"

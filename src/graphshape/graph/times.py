@@ -47,8 +47,8 @@ def from_unix(values: np.ndarray, first: float = UNIX_1980, last: float = UNIX_2
 def from_serial_days(name: Any, values: np.ndarray) -> np.ndarray:
     """Unix seconds for a spreadsheet's day numbers in a column named as a date; else NaN."""
     are_days = (values >= SERIAL_DAYS[0]) & (values <= SERIAL_DAYS[1])
-    is_named = "date" in str(name).lower()
-    return np.where(are_days & is_named, (values - SERIAL_DAYS[0]) * 86_400, np.nan)
+    is_named = "date" in str(name).lower() or bool(words_of(name) & {"created", "opened", "since"})
+    return np.where(are_days & is_named, ((values - SERIAL_DAYS[0]) * 86_400).round(3), np.nan)
 
 
 def holds_dates(name: Any, values: pd.Series) -> bool:
@@ -61,7 +61,7 @@ def holds_dates(name: Any, values: pd.Series) -> bool:
         )
     numbers = values.to_numpy(np.float64)
     numbers = numbers[numbers != 0]
-    if not len(numbers) or numbers.min() < SERIAL_DAYS[0]:
+    if not len(numbers) or numbers.min() < SERIAL_DAYS[0] or numbers.max() == np.inf:
         return False
     readings = [from_digits(numbers)]
     if words_of(name) & _DATE_WORDS:

@@ -73,7 +73,7 @@ def _joined_at_breaks(lines: list[str]) -> tuple[list[str], list[int]]:
         if lines[start].count('"') % 2 and re.search(r'(^|[,;|\t ])"[^"]*$', lines[start]):
             later = range(stop, min(start + MOST_LINES_IN_A_NAME, len(lines)))
             stop = next((n + 1 for n in later if lines[n].count('"') % 2), stop)
-        rows.append("\n".join(lines[start:stop]))
+        rows.append(" ".join(lines[start:stop]))
         starts.append(stop)
     return rows, starts
 

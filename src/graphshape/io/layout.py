@@ -155,7 +155,7 @@ def _check_one_header_row(
 
 
 def _column_names(cells: list[str]) -> list[str]:
-    names = [re.sub(r"\s*[\r\n]\s*", " ", cell) or f"Unnamed: {n}" for n, cell in enumerate(cells)]
+    names = [cell or f"Unnamed: {number}" for number, cell in enumerate(cells)]
     for name, count in Counter(names).most_common(1):
         if count > 1:
             # AMLworld has two columns called Account, which pandas would number so.

@@ -8,14 +8,18 @@ from graphshape.errors import listed, quoted
 from graphshape.graph.currencies import CODES, SIGNS, currency_code
 from graphshape.graph.headers import plain_name
 from graphshape.io.conventions import convention
+from graphshape.io.gaps import is_given
 from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
 from graphshape.io.typed import by_type, floats_of
 
 _CURRENCY = "|".join([f"[{''.join(SIGNS)}]", *CODES])
 _SPACE = " \u00a0\u202f"
-_WITH_POINT = r"[-+]?(([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
-_WITH_COMMA = r"[-+]?(([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d*)?|,\d+)([eE][-+]?\d+)?"
+# With \d, pandas would take other scripts' digits too, and leave Arrow's fast expressions.
+_WITH_POINT = (
+    r"[-+]?(([1-9][0-9]{0,2}(,[0-9]{2,3})*,[0-9]{3}|[0-9]+)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
+)
+_WITH_COMMA = r"[-+]?(([1-9][0-9]{0,2}(\.[0-9]{3})+|[0-9]+)(,[0-9]*)?|,[0-9]+)([eE][-+]?[0-9]+)?"
 
 
 def numbers(table: Table, column: str, options: ReadOptions) -> pd.Series:
@@ -33,7 +37,7 @@ def amounts(
     """The numbers, and the currency of each cell that names one. Any other cell is an error."""
     values, currencies = _with_currencies(table, column, options)
     bad = table.cells[column][~np.isfinite(values)]
-    if len(bad := bad[bad.notna() & (bad.astype("str") != "-")] if may_be_empty else bad):
+    if len(bad := bad[is_given(bad)] if may_be_empty else bad):
         cell = bad.iloc[0]
         problem = "The cell is empty" if pd.isna(cell) else f"{quoted(cell)} is not a number"
         remedy = "Correct it, or choose another column with --weight ('' for none)."
@@ -86,7 +90,7 @@ def _bare_numbers(cells: pd.Series) -> pd.Series:
     """Without currencies and spaced groups, and with the sign in front."""
     for pattern, replacement in (
         (f"[{_SPACE}]*({_CURRENCY}|%$)[{_SPACE}]*", ""),
-        (f"[{_SPACE}'\u2019](\\d{{3}})", r"\1"),
+        (f"[{_SPACE}'\u2019]([0-9]{{3}})", r"\1"),
         ("\u2212", "-"),
         (r"^\((.*)\)$", r"-\1"),
         (r"^(.+)-$", r"-\1"),

@@ -20,7 +20,7 @@ _NEVER_A_NAME = (
 )
 _MAYBE_A_NAME = r"totals?|totale|totaal|sum|summe|somme|suma|gesamt|saldo|balance"
 TOTAL = re.compile(f"(?i)({_NEVER_A_NAME}|{_MAYBE_A_NAME}){_END}")
-_STARTS_AS_TOTAL = rf"(?i)({_NEVER_A_NAME}|{_MAYBE_A_NAME})\b"
+_STARTS_AS_TOTAL = rf"(?i)({_NEVER_A_NAME}|{_MAYBE_A_NAME})([^a-z]|$)"
 
 
 def without_last_totals(table: Table) -> Table:
