@@ -1,9 +1,12 @@
 """Cells as moments, in Unix seconds."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from graphshape.errors import quoted
 from graphshape.graph.times import from_digits, from_serial_days, from_unix, seconds_of
@@ -12,7 +15,7 @@ from graphshape.io.gaps import is_given
 from graphshape.io.numbers import numbers
 from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
-from graphshape.io.typed import by_type
+from graphshape.io.typed import by_type, floats_of
 from graphshape.progress import note
 
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -20,7 +23,7 @@ DATE = (
     r"(?i)^(\d{4}[./-]\d\d?[./-]\d|\d\d?[./-]\d\d?[./-]\d\d|\d{8}T\d{4}"
     rf"|.*\d[ .-]*\b({_MONTH}).*\d\d|.*\b({_MONTH})[a-z.]* \d.*\d\d)"
 )
-_SHORT_DATE = r"^(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d?)(?:[ ,T]+(.*))?$"
+_SHORT_DATE = r"^(?P<a>\d\d?)[./-](?P<b>\d\d?)[./-](?P<c>\d{4}|\d\d?)(?:[ ,T]+(?P<clock>.*))?$"
 # Hours east of UTC. Names that several zones share, such as CST, IST and BST, are not here.
 ZONES = {"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2}
 ZONES |= {"EET": 2, "EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10}
@@ -37,6 +40,9 @@ def dates(table: Table, column: str, options: ReadOptions) -> pd.Series:
     """Of stored and written dates; NaN for any other cell."""
     cells = table.cells[column]
     text, _, stored = by_type(cells)
+    with suppress(pa.ArrowInvalid):  # Arrow reads plain ISO dates ten times faster
+        micros = pa.array(text).cast(pa.timestamp("us")).cast(pa.int64())
+        stored, text = pd.concat([stored, floats_of(micros, text.index) / 1e6]), text[:0]
     text = text[text.str.match(DATE, na=False)]
     if len(short := text[text.str.match(_SHORT_DATE)]):
         text = pd.concat([text.drop(short.index), _year_first(table, column, options, short)])
@@ -63,8 +69,9 @@ def _offset(zone: re.Match[str]) -> str:
 
 def _year_first(table: Table, column: str, options: ReadOptions, short: pd.Series) -> pd.Series:
     """Dates such as 3/4/26, with a whole year, then month and day. Impossible ones are left out."""
-    parts = [short.str.replace(_SHORT_DATE, f"\\{n}", regex=True) for n in (1, 2, 3, 4)]
-    a, b, c = (part.astype(int) for part in parts[:3])
+    groups = compute.extract_regex(pa.array(short), _SHORT_DATE).flatten()
+    parts = [pd.Series(pd.array(group, "str"), short.index) for group in groups]
+    a, b, c = (floats_of(group, short.index) for group in groups[:3])
     ends_in_year = parts[2].str.len() > 1
     # Within a file, days vary more than years. Dashes leave a doubt, as the ISO order has them.
     varied = pd.DataFrame({"a": a, "c": c}).groupby(table.origin_of(short.index))

@@ -1,5 +1,7 @@
 """Cells as numbers, and as amounts of money."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +16,7 @@ from graphshape.io.table import Table
 from graphshape.io.typed import by_type, floats_of
 
 _CURRENCY = "|".join([f"[{''.join(SIGNS)}]", *CODES])
+_ONLY_IN_DATES = "[0-9][-:/][0-9]"
 _SPACE = " \u00a0\u202f"
 # With \d, pandas would take other scripts' digits too, and leave Arrow's fast expressions.
 _WITH_POINT = (
@@ -68,7 +71,12 @@ def _parsed(
             return floats_of(pa.array(text), text.index), None
         except pa.ArrowInvalid:
             pass
-    bare = _bare_numbers(text)
+    text = text[~text.str.contains(_ONLY_IN_DATES, na=True)]
+    # Cells differ in little but their digits, so currencies are sought in the few distinct forms.
+    form_of, forms = pd.factorize(text.str.replace("[0-9.,]+", "0", regex=True))
+    signs = pd.Series(forms.str.replace(f".*?({_CURRENCY}|$).*", r"\1", regex=True)[form_of])
+    signs, all_forms = signs.set_axis(text.index), " ".join(forms.tolist())
+    bare = _bare_numbers(text, [name for name in (*SIGNS, *CODES) if name in all_forms])
     patterns = {"point": _WITH_POINT, "comma": _WITH_COMMA}
     fits = pd.DataFrame({name: bare.str.fullmatch(own, na=False) for name, own in patterns.items()})
     fits = fits[fits.any(axis=1)]
@@ -81,15 +89,15 @@ def _parsed(
     if has_comma.any():
         plain = plain.mask(has_comma, bare.str.replace(".", "").str.replace(",", "."))
     values = floats_of(pa.array(plain), plain.index) / np.where(text.str.endswith("%"), 100, 1)
-    signs = text.str.replace(f".*?({_CURRENCY}|$).*", r"\1", regex=True)
-    signs = signs[signs != ""]
+    signs = signs[fits.index].loc[lambda sign: sign != ""]
     return values, signs.map({s: currency_code(s) for s in signs.unique()}) if len(signs) else None
 
 
-def _bare_numbers(cells: pd.Series) -> pd.Series:
-    """Without currencies and spaced groups, and with the sign in front."""
+def _bare_numbers(cells: pd.Series, currencies: list[str]) -> pd.Series:
+    """Without these currencies and spaced groups, and with the sign in front."""
+    units = "|".join([*map(re.escape, currencies), "%$"])
     for pattern, replacement in (
-        (f"[{_SPACE}]*({_CURRENCY}|%$)[{_SPACE}]*", ""),
+        (f"[{_SPACE}]*({units})[{_SPACE}]*", ""),
         (f"[{_SPACE}'\u2019]([0-9]{{3}})", r"\1"),
         ("\u2212", "-"),
         (r"^\((.*)\)$", r"-\1"),
