@@ -7,8 +7,8 @@ import time
 import pytest
 from threadpoolctl import threadpool_info
 
-from graphshape.parallel import bounded, map_chunks, map_jobs, thread_count
-from graphshape.reuse import once
+from graphshape.runtime.once import once
+from graphshape.runtime.parallel import bounded, map_chunks, map_jobs, thread_count
 
 
 @pytest.mark.parametrize("count", [0, 1, 1000])

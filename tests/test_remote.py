@@ -14,11 +14,12 @@ from numpy.testing import assert_array_equal
 from typer.testing import CliRunner
 
 import graphshape as gs
-from graphshape import remote, structure, topology
+from graphshape import structure, topology
 from graphshape.cli import app
 from graphshape.datasets import cash_flows, payment_network
 from graphshape.evaluate import evaluate, make_splits
-from graphshape.parallel import map_jobs
+from graphshape.runtime import remote
+from graphshape.runtime.parallel import map_jobs
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 

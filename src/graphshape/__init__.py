@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
-    from graphshape.errors import InputError
     from graphshape.graph import Graph, GraphSet
     from graphshape.io import read_graph, read_graphs
     from graphshape.models import SAGCN, TRIGNN, GraphClassifier, NodeClassifier, load
-    from graphshape.remote import cluster
+    from graphshape.runtime.errors import InputError
+    from graphshape.runtime.remote import cluster
 
 # Names load on first use, so that importing the package costs neither torch nor numba.
 _HOMES = {
     "Graph": "graph",
     "GraphClassifier": "models",
     "GraphSet": "graph",
-    "InputError": "errors",
+    "InputError": "runtime.errors",
     "NodeClassifier": "models",
     "SAGCN": "models",
     "TRIGNN": "models",
-    "cluster": "remote",
+    "cluster": "runtime.remote",
     "load": "models",
     "read_graph": "io",
     "read_graphs": "io",

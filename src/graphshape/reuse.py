@@ -4,39 +4,15 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
+from typing import Any
+
+from graphshape.runtime.once import once as once
+from graphshape.runtime.once import shared_property as shared_property
 
 MOST_KEPT = 12
 
 _kept: ContextVar[dict[Hashable, Any] | None] = ContextVar("kept", default=None)
-# Locks are kept apart from what they guard, so that this can still be sent to a cluster.
-_locks: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 _guard = threading.Lock()
-
-
-def once[Result](store: dict[Any, Any], key: Hashable, make: Callable[[], Result]) -> Result:
-    """`store[key]`, which the first to ask makes while any others wait."""
-    with _guard:
-        lock = _locks.setdefault((id(store), key), threading.RLock())
-    with lock:
-        if key not in store:
-            store[key] = make()
-        return store[key]
-
-
-if TYPE_CHECKING:
-    shared_property = cached_property
-else:
-
-    class shared_property(cached_property):
-        """A cached property that two threads never both compute."""
-
-        def __get__(self, instance: Any, owner: Any = None) -> Any:
-            if instance is None:
-                return self
-            return once(vars(instance), self.attrname, lambda: self.func(instance))
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from torch_geometric.data import HeteroData
 from torch_geometric.utils import from_networkx
 
 from graphshape import SAGCN, TRIGNN, Graph, GraphClassifier, InputError, NodeClassifier, load
-from graphshape.native import lightgbm_with
+from graphshape.runtime.native import lightgbm_with
 
 GRAPHS = [make(n) for n in range(4, 12) for make in (nx.path_graph, nx.cycle_graph)]
 KINDS = [0, 1] * 8

@@ -9,7 +9,7 @@ from graphshape import Graph
 from graphshape.features.measures import cycle_columns
 from graphshape.structure.colours import refined_colours
 from graphshape.structure.cycles import cycle_counts
-from graphshape.structure.habits import transfer_habits
+from graphshape.structure.transfer_statistics import transfer_statistics
 
 
 def pair(seed, directed):
@@ -61,7 +61,9 @@ def test_habits_by_hand_and_in_any_year():
             "time": [0, 4, 5, 9],
         }
     )
-    found = transfer_habits(Graph.from_edges(edges))
+    found = transfer_statistics(Graph.from_edges(edges))
     names = ["in_amount_spread", "out_amount_spread", "in_max_repeats", "max_gap", "mean_wait"]
     assert found.loc["b", names].tolist() == [1, 0, 2, 4, 1]
-    assert found.equals(transfer_habits(Graph.from_edges(edges.assign(time=edges["time"] + 2e9))))
+    assert found.equals(
+        transfer_statistics(Graph.from_edges(edges.assign(time=edges["time"] + 2e9)))
+    )

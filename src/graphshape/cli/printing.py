@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from graphshape.errors import printable, quoted
+from graphshape.runtime.errors import printable, quoted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.status import Status
 
 from graphshape.cli.printing import plain, say
-from graphshape.errors import InputError
-from graphshape.progress import logger
-from graphshape.remote import cluster
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.progress import logger
+from graphshape.runtime.remote import cluster
 
 # Libraries size their thread pools by these as they load. Arrow follows OpenMP's.
 POOL_SIZES = ("OMP", "OPENBLAS", "MKL", "RAYON")
@@ -59,7 +59,7 @@ def _pools_of(jobs: int | None) -> Iterator[None]:
     before = {name: os.environ.pop(name) for name in names if name in os.environ}
     os.environ.update(dict.fromkeys(names, str(jobs)))
     try:
-        from graphshape.parallel import bounded  # loads NumPy, so only now
+        from graphshape.runtime.parallel import bounded  # loads NumPy, so only now
 
         with bounded(jobs):
             yield

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import check_count
+from graphshape.runtime.errors import check_count
 
 Flows = list[tuple[np.ndarray, np.ndarray, np.ndarray]]  # senders, receivers, amounts
 Random = np.random.Generator

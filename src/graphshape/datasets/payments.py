@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import check_count
+from graphshape.runtime.errors import check_count
 
 ROLE_SHARES = {"customer": 0.72, "merchant": 0.08, "employer": 0.05, "mule": 0.15}
 

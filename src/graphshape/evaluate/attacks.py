@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphshape.errors import InputError, listed
 from graphshape.graph import Graph, GraphSet, Transfers
+from graphshape.runtime.errors import InputError, listed
 from graphshape.structure.centrality import side_by_side
 
 DRAWS = 20  # a graph with hardly a free pair left gets fewer fake edges than asked for

@@ -22,7 +22,7 @@ from graphshape.nn import GeneralisedLaplacian, SparseMatrix, TRINetwork, Trunca
 from graphshape.nn.calibration import calibrate, probabilities
 from graphshape.nn.state import torch_limits
 from graphshape.nn.training import Schedule, device_named, torch_settings, train
-from graphshape.parallel import thread_count
+from graphshape.runtime.parallel import thread_count
 from graphshape.structure.centrality import side_by_side
 from graphshape.structure.flows import flow_statistics
 

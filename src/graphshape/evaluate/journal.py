@@ -9,10 +9,10 @@ import joblib
 import numpy as np
 
 from graphshape import __version__
-from graphshape.errors import InputError
 from graphshape.evaluate.contenders import Contender, Data, Estimator, Task
-from graphshape.parallel import map_jobs
-from graphshape.progress import step, within
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.parallel import map_jobs
+from graphshape.runtime.progress import step, within
 from graphshape.structure.centrality import side_by_side
 
 WEIGHT_OF_FIT = 4  # a whole fit holds several times the memory of one of its members

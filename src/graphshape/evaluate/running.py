@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, check_choice, check_count, listed
 from graphshape.evaluate import metrics, studies
 from graphshape.evaluate.attacks import as_version_of
 from graphshape.evaluate.contenders import Data, Estimator, FirstFit, Task
@@ -24,6 +23,7 @@ from graphshape.models import GraphClassifier, NodeClassifier
 from graphshape.models.folds import note_rare_classes
 from graphshape.nn.state import all_bounded
 from graphshape.reuse import reusing
+from graphshape.runtime.errors import InputError, check_choice, check_count, listed
 
 STUDIES = ("ablation", "sweep", "robustness")
 KEYS = ["study", "setting", "value", "model", "against"]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
-from graphshape.errors import InputError, check_between, check_count, listed, quoted
 from graphshape.graph.ids import Labels, check_classes, known_labels
 from graphshape.graph.tables import as_floats
 from graphshape.models.folds import class_by_class, deal, fold_around
+from graphshape.runtime.errors import InputError, check_between, check_count, listed, quoted
 
 PARTS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "dev": 1, "test": 2}
 REPEATS_OF_ONE_SPLIT = 5

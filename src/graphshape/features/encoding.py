@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphshape.errors import InputError, listed
 from graphshape.graph.graph import Features
 from graphshape.graph.tables import as_floats, as_table, is_category
-from graphshape.parallel import map_chunks
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.parallel import map_chunks
 
 MOST_CATEGORIES = 64
 HEAVY_TAIL = 8  # the ratio of large to typical values from which a column is taken in logarithms

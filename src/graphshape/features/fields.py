@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from graphshape.features.encoding import Scale, TableEncoder
-from graphshape.ragged import entries_of
+from graphshape.runtime.ragged import entries_of
 from graphshape.structure.alignment import Alignment
 from graphshape.structure.fields import PADDING
 

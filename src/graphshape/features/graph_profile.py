@@ -15,7 +15,7 @@ from graphshape.features.measures import cycle_columns, flow_columns
 from graphshape.features.nodes import encoded_attributes, fit_edge_encoder
 from graphshape.features.topics import Topics
 from graphshape.graph import Graph, GraphSet
-from graphshape.progress import step
+from graphshape.runtime.progress import step
 from graphshape.structure.aggregates import SUMMARIES, groups_of, summarise
 from graphshape.structure.flows import links
 from graphshape.topology.ego import diagrams_at

@@ -7,13 +7,13 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape import topology
-from graphshape.errors import InputError, check_count
 from graphshape.features.encoding import TableEncoder
 from graphshape.features.relations import SMALLEST_WINDOW, Relations, ShapeRule
 from graphshape.graph import Graph
 from graphshape.graph.ids import position_of
-from graphshape.parallel import bounded
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, check_count
+from graphshape.runtime.parallel import bounded
+from graphshape.runtime.progress import note
 from graphshape.structure.flows import flow_statistics
 
 MOST_ADDED_EDGES, MOST_SHAPES_COMPARED = 5_000_000, 4000

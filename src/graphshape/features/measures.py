@@ -10,13 +10,13 @@ from graphshape.structure.aggregates import summarise
 from graphshape.structure.centrality import pagerank, side_by_side
 from graphshape.structure.cycles import cycle_counts, shared_neighbours
 from graphshape.structure.flows import flow_statistics
-from graphshape.structure.habits import transfer_habits
+from graphshape.structure.transfer_statistics import transfer_statistics
 
 
 def flow_columns(data: Graph | GraphSet, edge_encoder: TableEncoder | None = None) -> pd.DataFrame:
     """Each node's transfers, its PageRank as a multiple of the mean, and its edge columns."""
     graph, offsets = side_by_side(data)
-    table = pd.concat([flow_statistics(graph), transfer_habits(graph)], axis=1)
+    table = pd.concat([flow_statistics(graph), transfer_statistics(graph)], axis=1)
     ranks = pagerank(data) * np.repeat(np.diff(offsets), np.diff(offsets))
     table["pagerank"] = ranks.round(6)
     if edge_encoder is not None:

@@ -14,7 +14,7 @@ from graphshape.features.nodes import encoded_attributes, fit_edge_encoder, side
 from graphshape.features.shape import ShapeColumns
 from graphshape.features.topics import Topics
 from graphshape.graph import Graph
-from graphshape.progress import step
+from graphshape.runtime.progress import step
 from graphshape.structure.aggregates import SUMMARIES
 from graphshape.topology.planning import plan_reach
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphshape.errors import InputError
 from graphshape.features.encoding import Encoder, TableEncoder, fit_encoder
 from graphshape.features.shape import ShapeColumns
 from graphshape.graph import Graph
-from graphshape.progress import step
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.progress import step
 from graphshape.structure.aggregates import groups_of, summarise
 from graphshape.structure.flows import flow_statistics, links
 from graphshape.structure.products import means_over, product

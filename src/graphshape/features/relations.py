@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape import topology
-from graphshape.errors import InputError
 from graphshape.graph import Graph
-from graphshape.progress import step
 from graphshape.reuse import once, reused, shared_property
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.progress import step
 from graphshape.topology.attributes import AttributeMetric, usual_metric
 from graphshape.topology.filtrations import Filtration, filtration_of
 from graphshape.topology.planning import Reach, plan_reach

@@ -7,14 +7,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphshape.errors import InputError, listed
 from graphshape.features.graph_profile import GraphProfile, node_groups
 from graphshape.features.node_profile import NodeProfile
 from graphshape.features.nodes import fit_edge_encoder
 from graphshape.features.shape import ShapeColumns
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import as_index
-from graphshape.parallel import bounded
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.parallel import bounded
 from graphshape.structure.aggregates import SUMMARIES, summarise
 from graphshape.topology.planning import plan_reach
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from graphshape.errors import InputError, listed, quoted
 from graphshape.graph.headers import USUAL_NAMES, is_unnamed, plain_name
 from graphshape.graph.ids import Columns, column_list
 from graphshape.graph.times import holds_dates
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed, quoted
+from graphshape.runtime.progress import note
 
 _RANKS = {
     role: {name: rank for rank, name in enumerate(dict.fromkeys(names))}

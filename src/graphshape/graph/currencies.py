@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, listed, quoted
+from graphshape.runtime.errors import InputError, listed, quoted
 
 SIGNS = dict(zip("$€£¥₹₩₽₿", ("USD", "EUR", "GBP", "JPY", "INR", "KRW", "RUB", "BTC"), strict=True))
 # Those that are recognised beside a number or in a column's name. A column may hold any others.

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from graphshape.errors import InputError, listed, quoted
 from graphshape.graph import headers
 from graphshape.graph.columns import (
     find_column,
@@ -19,7 +18,8 @@ from graphshape.graph.columns import (
 from graphshape.graph.currencies import currency_in
 from graphshape.graph.headers import is_unnamed, plain_name, words_of
 from graphshape.graph.ids import Columns, column_list
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed, quoted
+from graphshape.runtime.progress import note
 
 SAMPLED_ROWS = 1000
 _NUMBER = r"[-+(]?[^\w\s]?\s?[-+]?\d[\d.,'\s]*([eE][-+]?\d+)?\s?([^\w\s]|[A-Z]{3,4})?\)?"

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, listed, quoted
 from graphshape.graph.currencies import checked_rates, conversion, currency_in
 from graphshape.graph.edge_roles import EdgeColumns, EdgeOptions, edge_columns
 from graphshape.graph.headers import plain_name, unit_of
 from graphshape.graph.ids import as_index, id_column
 from graphshape.graph.tables import NodeColumns, as_floats
 from graphshape.graph.transfers import Transfers
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed, quoted
+from graphshape.runtime.progress import note
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, extra
 from graphshape.graph.graph import Graph
 from graphshape.graph.ids import several_labels
 from graphshape.graph.tables import as_numbers, as_table
 from graphshape.graph.transfers import Transfers
+from graphshape.runtime.errors import InputError, extra
 
 PYG_FIELDS = {"x", "edge_index", "edge_weight", "amount", "edge_attr", "edge_time", "num_nodes"}
 PYG_FIELDS |= {"ids", "directed", "feature_names"}

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphshape.errors import InputError, listed
 from graphshape.graph.edge_roles import EdgeOptions
 from graphshape.graph.edge_table import EdgeTable, edges_of_frame
 from graphshape.graph.ids import Columns, Labels, checked_ids, labels_by_id, number_ids
@@ -21,7 +20,8 @@ from graphshape.graph.tables import (
     with_index_as_column,
 )
 from graphshape.graph.transfers import Transfers
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note
 
 type Features = np.ndarray | sparse.csr_array | pd.DataFrame
 
@@ -202,12 +202,13 @@ class Graph:
     @cached_property
     def symmetrised(self) -> sparse.csr_array:
         """(W + W^T) / 2 without self-loops: the graph that topology sees."""
-        from graphshape.graph.symmetrise import symmetrise  # loads numba
-
         edges = self.transfers
-        weight = np.abs(edges.amount) * (0.5 if self.directed else 1.0)
-        parts = symmetrise(edges.source, edges.target, weight, self.n_nodes)
-        return sparse.csr_array(parts, shape=(self.n_nodes, self.n_nodes))
+        crossing = edges.source != edges.target
+        source, target = edges.source[crossing], edges.target[crossing]
+        weight = np.abs(edges.amount[crossing]) * (0.5 if self.directed else 1.0)
+        # Adding a transposed matrix would drop the edges of weight 0.
+        ends = np.concatenate([target, source]), np.concatenate([source, target])
+        return sparse.csr_array((np.tile(weight, 2), ends), (self.n_nodes, self.n_nodes))
 
     @cached_property
     def fingerprint(self) -> str:

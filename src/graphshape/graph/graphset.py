@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphshape.errors import InputError, listed
 from graphshape.graph.columns import find_columns
 from graphshape.graph.edge_roles import EdgeOptions
 from graphshape.graph.edge_table import EdgeTable, edges_of_frame
@@ -25,8 +24,9 @@ from graphshape.graph.tables import (
     with_index_as_column,
 )
 from graphshape.graph.transfers import Transfers
-from graphshape.progress import note
-from graphshape.ragged import entries_of, offsets_of
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note
+from graphshape.runtime.ragged import entries_of, offsets_of
 
 MOST_NODES_AT_ONCE, NODES_PER_BLOCK = 500_000, 100_000
 

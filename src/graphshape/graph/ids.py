@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, listed, quoted
+from graphshape.runtime.errors import InputError, listed, quoted
 
 type Labels = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphshape.errors import InputError, extra, listed, quoted
 from graphshape.graph.columns import feature_columns
 from graphshape.graph.geometric import from_pyg
 from graphshape.graph.graph import Graph
 from graphshape.graph.ids import as_index
 from graphshape.graph.tables import NESTED, as_floats, as_table
 from graphshape.graph.transfers import Transfers
+from graphshape.runtime.errors import InputError, extra, listed, quoted
 
 Records = list[dict[Any, Any]]
 

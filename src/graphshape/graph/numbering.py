@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphshape.compiled import inner_kernel
-from graphshape.parallel import map_chunks
+from graphshape.runtime.compiled import inner_kernel
+from graphshape.runtime.parallel import map_chunks
 
 EMPTY = -1
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

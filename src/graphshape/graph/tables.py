@@ -9,10 +9,10 @@ import pandas as pd
 from pandas.api import types
 from scipy import sparse
 
-from graphshape.errors import InputError, listed, quoted
 from graphshape.graph.columns import feature_columns, id_columns, named_columns
 from graphshape.graph.ids import Columns, as_index, id_column, known_labels
 from graphshape.graph.times import seconds_of
+from graphshape.runtime.errors import InputError, listed, quoted
 
 NESTED = (dict, list, tuple, set, np.ndarray)  # values that no cell can hold
 

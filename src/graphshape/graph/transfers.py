@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphshape.errors import InputError
+from graphshape.runtime.errors import InputError
 
 LARGEST_AMOUNT = 1e150  # squares of sums stay finite
 

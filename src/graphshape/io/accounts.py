@@ -9,7 +9,7 @@ from graphshape.io.columns import row_ids
 from graphshape.io.options import ReadOptions, wanted_names
 from graphshape.io.sources import read_table
 from graphshape.io.table import FilePath, about
-from graphshape.progress import note
+from graphshape.runtime.progress import note
 
 
 def read_accounts(

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphshape.errors import InputError, listed, quoted
 from graphshape.graph.headers import plain_name
 from graphshape.io.dates import DATE, dates, without_sentinels
 from graphshape.io.gaps import GAPS, is_given
@@ -14,7 +13,8 @@ from graphshape.io.numbers import numbers
 from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
 from graphshape.io.typed import EXACT, by_type, text_of
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed, quoted
+from graphshape.runtime.progress import note
 
 TRUTHS = {"true": True, "false": False, "yes": True, "no": False}
 _WHOLE_FLOAT = r"^(-?\d+)\.0+$"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import quoted
 from graphshape.graph.headers import plain_name
 from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
+from graphshape.runtime.errors import quoted
 
 DOUBTS = {
     "decimal": "may hold a decimal mark or a thousands separator",

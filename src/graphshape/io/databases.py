@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from graphshape.errors import extra
 from graphshape.io.files import suffix_of
 from graphshape.io.stores import chosen, reading_as
 from graphshape.io.table import FilePath
 from graphshape.io.typed import Columns
+from graphshape.runtime.errors import extra
 
 DUCKDB = (".duckdb", ".ddb")
 DATABASES = (".db", ".sqlite", ".sqlite3", *DUCKDB)

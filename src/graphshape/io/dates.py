@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from graphshape.errors import quoted
 from graphshape.graph.times import from_digits, from_serial_days, from_unix, seconds_of
 from graphshape.io.conventions import convention
 from graphshape.io.gaps import is_given
@@ -16,7 +15,8 @@ from graphshape.io.numbers import numbers
 from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
 from graphshape.io.typed import by_type, floats_of
-from graphshape.progress import note
+from graphshape.runtime.errors import quoted
+from graphshape.runtime.progress import note
 
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 DATE = (

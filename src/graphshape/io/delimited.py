@@ -15,7 +15,6 @@ import pyarrow as pa
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
-from graphshape.errors import InputError, quoted
 from graphshape.graph.headers import is_unnamed
 from graphshape.io.files import as_utf8
 from graphshape.io.layout import (
@@ -28,7 +27,8 @@ from graphshape.io.layout import (
 )
 from graphshape.io.table import FORMULA, LONGEST_CELL, Origin, Table, too_long, without_blanks
 from graphshape.io.totals import TOTAL
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, quoted
+from graphshape.runtime.progress import note
 
 LONGEST_LINE = 1 << 22
 MOST_LINES_IN_A_NAME = 5

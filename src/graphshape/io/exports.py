@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, printable
 from graphshape.graph import Graph, GraphSet
 from graphshape.io.files import COMPRESSIONS, suffix_of
 from graphshape.io.output import ONE_FILE, publish
 from graphshape.io.table import FORMULA, FilePath
+from graphshape.runtime.errors import InputError, printable
 
 FORMATS = ("csv", "parquet", "graphml", "gexf")
 GRAPH_SUFFIXES = (".graphml", ".gexf")

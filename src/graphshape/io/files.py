@@ -9,8 +9,8 @@ from compression import zstd
 from pathlib import Path
 from typing import IO, Any
 
-from graphshape.errors import InputError, quoted
 from graphshape.io.table import FilePath
+from graphshape.runtime.errors import InputError, quoted
 
 STANDARD_INPUT = "-"
 ALWAYS_UNPACKED, LARGEST_RATIO, MOST_UNPACKED = 1 << 28, 200, 8 << 30

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from graphshape.errors import InputError, listed
 from graphshape.graph import Graph
 from graphshape.graph.columns import has_columns
 from graphshape.graph.edge_table import EdgeTable
@@ -26,7 +25,8 @@ from graphshape.io.sources import (
     read_table,
 )
 from graphshape.io.table import Table, about
-from graphshape.progress import note, step
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note, step
 
 
 def read_graph(

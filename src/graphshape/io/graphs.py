@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from graphshape.errors import InputError, listed
 from graphshape.graph import GraphSet
 from graphshape.graph.columns import find_columns, has_columns, id_columns, named_columns
 from graphshape.graph.edge_table import EdgeTable
@@ -32,7 +31,8 @@ from graphshape.io.sources import (
 from graphshape.io.table import Table, about
 from graphshape.io.tudataset import is_tudataset, read_tudataset
 from graphshape.io.typed import text_of
-from graphshape.progress import note, step
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note, step
 
 
 def read_graphs(

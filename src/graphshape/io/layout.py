@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from graphshape.errors import InputError, listed
 from graphshape.graph.headers import EXPORTS, USUAL_NAMES, known_export, plain_name
 from graphshape.io.table import check_width
 from graphshape.io.typed import text_of
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the one least likely to be plain text
 LINES_FOR_LAYOUT, SAMPLED_LINES = 1000, 100

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphshape.errors import InputError, quoted
 from graphshape.io.typed import Columns
+from graphshape.runtime.errors import InputError, quoted
 
 # Each column's constant in MATPOWER, and its name in a case's own comments.
 COLUMNS = {

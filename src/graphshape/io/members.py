@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from graphshape.errors import InputError, listed
 from graphshape.io.files import (
     COMPRESSIONS,
     DAMAGE,
@@ -29,6 +28,7 @@ from graphshape.io.sources import (
     table_of,
 )
 from graphshape.io.table import FilePath, Table, about, stacked
+from graphshape.runtime.errors import InputError, listed
 
 Members = dict[str, Callable[[], bytes]]
 MEMBER = "\0member"  # no file's header can hold this name

@@ -12,7 +12,6 @@ from xml.parsers import expat
 import numpy as np
 import pyarrow as pa
 
-from graphshape.errors import InputError, quoted
 from graphshape.io.files import as_utf8, read_bytes, suffix_of
 from graphshape.io.matpower import parse_matpower
 from graphshape.io.pajek import MOST_UNLISTED_NODES, parse_pajek
@@ -20,7 +19,8 @@ from graphshape.io.sources import Source, is_path
 from graphshape.io.stores import reading_as
 from graphshape.io.table import FilePath, Table, about
 from graphshape.io.typed import Columns, record_columns, typed_table
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, quoted
+from graphshape.runtime.progress import note
 
 DEEPEST = 100
 Parts = tuple[Columns, Columns, bool]  # edges, nodes, and whether edges are directed

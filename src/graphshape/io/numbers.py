@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphshape.errors import listed, quoted
 from graphshape.graph.currencies import CODES, SIGNS, currency_code
 from graphshape.graph.headers import plain_name
 from graphshape.io.conventions import convention
@@ -14,6 +13,7 @@ from graphshape.io.gaps import is_given
 from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
 from graphshape.io.typed import by_type, floats_of
+from graphshape.runtime.errors import listed, quoted
 
 _CURRENCY = "|".join([f"[{''.join(SIGNS)}]", *CODES])
 _ONLY_IN_DATES = "[0-9][-:/][0-9]"

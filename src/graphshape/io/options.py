@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-from graphshape.errors import check_choice
 from graphshape.graph.edge_roles import EdgeOptions
 from graphshape.graph.ids import Columns, column_list
+from graphshape.runtime.errors import check_choice
 
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("day-first", "month-first", "year-first")

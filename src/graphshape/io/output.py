@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from graphshape.errors import InputError
 from graphshape.io.ownership import RECORD, is_ours, records, writer_of
 from graphshape.io.table import FilePath
+from graphshape.runtime.errors import InputError
 
 MODEL_FILES = ("manifest.json", "model.json", "arrays.safetensors")
 # The commands that write the one file that --out names may replace each other's.

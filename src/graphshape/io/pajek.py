@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from graphshape.errors import InputError, quoted
+from graphshape.runtime.errors import InputError, quoted
 
 MOST_UNLISTED_NODES = 10_000_000
 Edge = tuple[int, int, float, bool]  # both ends from 0, the weight, and whether it is directed

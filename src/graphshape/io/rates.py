@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from graphshape.errors import InputError, listed
 from graphshape.graph.columns import has_columns, named_columns
 from graphshape.graph.currencies import checked_rates
 from graphshape.graph.edge_roles import holds_numbers
@@ -15,6 +14,7 @@ from graphshape.io.options import ReadOptions
 from graphshape.io.sources import read_table
 from graphshape.io.table import about
 from graphshape.io.typed import text_of
+from graphshape.runtime.errors import InputError, listed
 
 NAMES = ["currency", "rate"]
 

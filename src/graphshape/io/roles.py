@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, listed
 from graphshape.graph.columns import has_columns, usual_columns
 from graphshape.graph.currencies import currency_in
 from graphshape.graph.edge_roles import EdgeColumns, edge_columns
@@ -22,7 +21,8 @@ from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
 from graphshape.io.totals import without_totals
 from graphshape.io.typed import text_of
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note
 
 
 def typed_edges(

@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from graphshape.errors import InputError, quoted
 from graphshape.io.files import check_unpacked
 from graphshape.io.layout import LINES_FOR_LAYOUT, find_layout, without_remarks
 from graphshape.io.stores import chosen, reading_as
 from graphshape.io.table import FORMULA, Table
 from graphshape.io.typed import EXACT, as_text, typed_table
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, quoted
+from graphshape.runtime.progress import note
 
 MOST_SHEET_CELLS = 50_000_000
 

@@ -12,7 +12,6 @@ from urllib.parse import unquote
 
 import pandas as pd
 
-from graphshape.errors import InputError, listed
 from graphshape.graph.tables import as_frame, with_index_as_column
 from graphshape.io import stores
 from graphshape.io.databases import DATABASES, database_columns
@@ -23,7 +22,8 @@ from graphshape.io.sheets import sheet_table
 from graphshape.io.table import Table, about, stacked
 from graphshape.io.totals import without_last_totals
 from graphshape.io.typed import frame_columns, typed_table
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note
 
 # A path, `path:sheet`, a pattern, "-", a pandas, Polars or Arrow table, or a list of these.
 type Source = Any

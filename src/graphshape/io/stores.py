@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphshape.errors import InputError, listed, quoted
 from graphshape.io.files import as_utf8, check_unpacked
 from graphshape.io.table import check_width
 from graphshape.io.typed import Columns, record_columns
+from graphshape.runtime.errors import InputError, listed, quoted
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, listed, quoted
 from graphshape.graph.headers import is_unnamed, plain_name
+from graphshape.runtime.errors import InputError, listed, quoted
 
 FilePath = str | PathLike[str]
 FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run, behind any guarding apostrophes

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import listed, quoted
 from graphshape.graph.edge_roles import EdgeColumns
 from graphshape.io.numbers import numbers
 from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
 from graphshape.io.typed import as_text, text_of
-from graphshape.progress import note
+from graphshape.runtime.errors import listed, quoted
+from graphshape.runtime.progress import note
 
 _END = r":?( \(.*\))?:?"
 _NEVER_A_NAME = (

@@ -6,12 +6,12 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 from scipy import sparse
 
-from graphshape.errors import InputError, listed, quoted
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.columns import named_columns
 from graphshape.graph.ids import Columns
 from graphshape.io.members import Members
-from graphshape.ragged import offsets_of
+from graphshape.runtime.errors import InputError, listed, quoted
+from graphshape.runtime.ragged import offsets_of
 
 INDICATOR = "graph_indicator.txt"
 

@@ -13,7 +13,6 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, types
 
-from graphshape.errors import InputError, listed
 from graphshape.graph.tables import NESTED
 from graphshape.graph.times import seconds_of
 from graphshape.io.table import (
@@ -25,7 +24,8 @@ from graphshape.io.table import (
     too_long,
     without_blanks,
 )
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note
 
 EXACT = 10**15  # from here on, a float may have lost digits
 MOMENT = pa.timestamp("us")  # in UTC

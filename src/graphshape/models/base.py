@@ -11,7 +11,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphshape.errors import InputError, listed
 from graphshape.features.graph_profile import GraphProfile
 from graphshape.features.node_profile import NodeProfile
 from graphshape.graph import Graph, GraphSet
@@ -29,9 +28,10 @@ from graphshape.models.leaks import restating_columns
 from graphshape.models.reference import Reference
 from graphshape.models.schema import Schema
 from graphshape.nn.state import all_bounded
-from graphshape.parallel import bounded
-from graphshape.progress import note
 from graphshape.reuse import reusing
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.parallel import bounded
+from graphshape.runtime.progress import note
 from graphshape.structure.centrality import side_by_side
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from graphshape.graph.graphset import NODES_PER_BLOCK
-from graphshape.parallel import map_jobs
-from graphshape.progress import within
 from graphshape.reuse import reusing
+from graphshape.runtime.parallel import map_jobs
+from graphshape.runtime.progress import within
 
 
 def in_blocks(

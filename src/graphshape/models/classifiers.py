@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.utils import check_random_state
 
-from graphshape.errors import check_count
 from graphshape.features.graph_profile import GraphProfile
 from graphshape.features.node_profile import NodeProfile
 from graphshape.graph import Graph, GraphSet
@@ -23,6 +22,7 @@ from graphshape.models.blend.node_scene import NodeScene
 from graphshape.models.folds import plan_targets
 from graphshape.nn.training import device_named
 from graphshape.reuse import reused
+from graphshape.runtime.errors import check_count
 
 
 class _Blended(Estimator):

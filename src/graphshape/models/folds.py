@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, check_count, listed
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.geometric import check_one_target
 from graphshape.graph.ids import as_index, check_classes, locate_labels, sorted_unique
 from graphshape.graph.interchange import as_graph
-from graphshape.progress import note
+from graphshape.runtime.errors import InputError, check_count, listed
+from graphshape.runtime.progress import note
 
 VALIDATION_EVERY = 5  # of a fold's training labels, every fifth is kept to choose and to stop
 FEWEST_TO_VALIDATE = 5

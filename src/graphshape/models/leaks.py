@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from graphshape.errors import listed
-from graphshape.progress import note
+from graphshape.runtime.errors import listed
+from graphshape.runtime.progress import note
 
 LEAST_ROWS_PER_VALUE = 3  # with fewer, a column of many values fixes the labels by chance
 

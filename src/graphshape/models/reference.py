@@ -13,7 +13,7 @@ from graphshape.features.topics import Topics
 from graphshape.features.traits import attribute_traits, flow_traits, gap_shares, row_means_of
 from graphshape.graph import Graph, GraphSet
 from graphshape.models.folds import class_by_class
-from graphshape.parallel import map_chunks
+from graphshape.runtime.parallel import map_chunks
 from graphshape.structure.centrality import side_by_side
 
 Data = Graph | GraphSet

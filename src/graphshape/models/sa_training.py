@@ -14,7 +14,7 @@ from graphshape.nn import FieldBatch, FieldNetwork, adversarial_loss
 from graphshape.nn.calibration import calibrate
 from graphshape.nn.dropout import generator
 from graphshape.nn.training import Schedule, torch_settings, train
-from graphshape.ragged import entries_of
+from graphshape.runtime.ragged import entries_of
 from graphshape.structure.alignment import Alignment
 
 GRAPHS_PER_PREDICTION = 256

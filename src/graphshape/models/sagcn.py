@@ -8,7 +8,6 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from graphshape.errors import check_between, check_count
 from graphshape.features.fields import FieldEncoder
 from graphshape.features.nodes import edge_feature_means, edge_feature_names, fit_edge_encoder
 from graphshape.graph import GraphSet
@@ -18,9 +17,10 @@ from graphshape.models.folds import combine, plan_targets
 from graphshape.models.sa_training import Fields, train_fold
 from graphshape.nn.calibration import probabilities
 from graphshape.nn.training import device_named, torch_settings
-from graphshape.parallel import map_jobs
-from graphshape.progress import step
 from graphshape.reuse import reused
+from graphshape.runtime.errors import check_between, check_count
+from graphshape.runtime.parallel import map_jobs
+from graphshape.runtime.progress import step
 from graphshape.structure.alignment import CHANNELS, Alignment, align
 
 

@@ -11,12 +11,12 @@ from safetensors import numpy as safetensors
 from sklearn.utils.validation import check_is_fitted
 
 from graphshape import __version__
-from graphshape.errors import InputError
 from graphshape.io.output import MODEL_FILES, publish
 from graphshape.io.table import FilePath
 from graphshape.models.base import Estimator
 from graphshape.models.storage import pack, unpack
 from graphshape.nn.state import torch_limits
+from graphshape.runtime.errors import InputError
 
 FORMAT = 1
 MANIFEST, STATE, ARRAYS = MODEL_FILES

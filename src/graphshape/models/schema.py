@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, listed
 from graphshape.features.encoding import MOST_CATEGORIES
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.tables import is_category
+from graphshape.runtime.errors import InputError, listed
 from graphshape.structure.centrality import side_by_side
 
 LARGEST_SHIFT = 1000

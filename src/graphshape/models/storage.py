@@ -9,7 +9,6 @@ import pandas as pd
 import torch
 from sklearn.base import BaseEstimator
 
-from graphshape.errors import InputError, quoted
 from graphshape.features import encoding, graph_profile, node_profile, nodes, relations, topics
 from graphshape.features.fields import FieldEncoder
 from graphshape.features.shape import ShapeColumns
@@ -17,6 +16,7 @@ from graphshape.models import classifiers, reference, sagcn, schema, tri_inputs,
 from graphshape.models.blend import assignment, blend, members, propagation, selftraining, trees
 from graphshape.models.blend.spreading import Spreading
 from graphshape.nn import FieldNetwork, TRINetwork
+from graphshape.runtime.errors import InputError, quoted
 from graphshape.topology.attributes import AttributeMetric
 from graphshape.topology.planning import Reach
 

@@ -9,7 +9,6 @@ import torch
 from sklearn.utils import check_random_state
 from torch import nn
 
-from graphshape.errors import check_between, check_choice, check_count
 from graphshape.features.encoding import WordEncoder
 from graphshape.features.nodes import NodeDescriber
 from graphshape.features.relations import Relations, ShapeRule, relations_of
@@ -21,9 +20,10 @@ from graphshape.models.tri_search import FoldSearch
 from graphshape.nn import TRINetwork
 from graphshape.nn.calibration import probabilities
 from graphshape.nn.training import Schedule, device_named, torch_settings
-from graphshape.parallel import bounded, map_jobs
-from graphshape.progress import note, step
 from graphshape.reuse import reusing
+from graphshape.runtime.errors import check_between, check_choice, check_count
+from graphshape.runtime.parallel import bounded, map_jobs
+from graphshape.runtime.progress import note, step
 from graphshape.topology import sampled_distances
 from graphshape.topology.attributes import METRICS
 from graphshape.topology.filtrations import FILTRATIONS

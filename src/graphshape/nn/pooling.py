@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphshape.compiled import inner_kernel
 from graphshape.nn.sparse import suits_kernel
+from graphshape.runtime.compiled import inner_kernel
 
 
 def sums_and_maxima(h: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:

@@ -10,9 +10,9 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from graphshape.errors import InputError
 from graphshape.nn.dropout import dropout
-from graphshape.reuse import once
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.once import once
 from graphshape.structure import products
 
 Map = Callable[[Tensor], Tensor]

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import torch
 
-from graphshape.native import openmp_threads, torch_lock
-from graphshape.parallel import bounded, thread_count
+from graphshape.runtime.native import openmp_threads, torch_lock
+from graphshape.runtime.parallel import bounded, thread_count
 
 # By thread, the limits that it is within, innermost last. torch's count is each thread's own, but
 # setting it also sets what later threads start with, so all give back the first caller's count.

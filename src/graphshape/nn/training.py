@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from graphshape.errors import InputError, quoted
 from graphshape.nn.dropout import generators
 from graphshape.nn.state import torch_limits
-from graphshape.parallel import stop_if_asked, thread_count
+from graphshape.runtime.errors import InputError, quoted
+from graphshape.runtime.parallel import stop_if_asked, thread_count
 
 ROWS_PER_THREAD = 3000
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from graphshape.errors import extra
 from graphshape.features import NodeFeatures, rewired_edges
 from graphshape.graph import Graph
+from graphshape.runtime.errors import extra
 
 BaseTransform: Any = extra("torch_geometric.transforms", "pyg").BaseTransform
 Data: Any = extra("torch_geometric.data", "pyg").Data

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
-from graphshape.errors import InputError
 from graphshape.graph import Graph
 from graphshape.models.explain import Explanation
 from graphshape.models.explain.wording import number
 from graphshape.report.style import COLOURS, short, styled
+from graphshape.runtime.errors import InputError
 
 MOST_ARROWS, MOST_AMOUNTS = 45, 10
 CLASS_COLOURS = ("#009e73", "#56b4e9", "#cc79a7", "#e6c200", "#8c6d31", "#0072b2", "#7b3294")

@@ -8,12 +8,12 @@ import jinja2
 from matplotlib.figure import Figure
 
 from graphshape import __version__
-from graphshape.errors import printable
 from graphshape.models.explain.wording import number
 from graphshape.report.drawings import plot_case, plot_diagrams, top_of
 from graphshape.report.findings import Findings
 from graphshape.report.plots import plot_calibration, plot_confusion
 from graphshape.report.style import picture
+from graphshape.runtime.errors import printable
 
 LONGEST_TEXT = 600
 

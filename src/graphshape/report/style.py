@@ -8,7 +8,7 @@ from functools import wraps
 import matplotlib
 from matplotlib.figure import Figure
 
-from graphshape.errors import printable
+from graphshape.runtime.errors import printable
 
 STYLE = {
     "text.parse_math": False,  # users' labels are text, dollar signs and all

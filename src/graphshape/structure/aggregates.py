@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import inner_kernel
-from graphshape.lanes import prefetch
-from graphshape.parallel import map_chunks
+from graphshape.runtime.compiled import inner_kernel
+from graphshape.runtime.parallel import map_chunks
+from graphshape.runtime.simd import prefetch
 
 SUMMARIES = ("mean", "spread", "least", "greatest")
 CELLS_PER_CHUNK = 50_000

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, check_choice, check_count
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.tables import as_floats, as_numbers, is_category
-from graphshape.parallel import bounded, map_chunks
-from graphshape.ragged import offsets_of
+from graphshape.runtime.errors import InputError, check_choice, check_count
+from graphshape.runtime.parallel import bounded, map_chunks
+from graphshape.runtime.ragged import offsets_of
 from graphshape.structure.centrality import degree_centrality, pagerank
 from graphshape.structure.fields import (
     HOPS,
@@ -25,7 +25,7 @@ from graphshape.structure.fields import (
     Embedding,
     fill_fields,
 )
-from graphshape.structure.flows import unshared_statistics
+from graphshape.structure.flows import flow_statistics
 from graphshape.structure.ranking import add_to_digests, links_of, rank_nodes
 from graphshape.structure.spectral import spectra
 from graphshape.topology.neighbourhoods import skeleton_of
@@ -207,7 +207,7 @@ def _flow_columns(union: Graph, channels: Collection[str]) -> dict[str, np.ndarr
     if "flow" in channels:
         columns = {"inflow": union.adjacency.sum(axis=0), "outflow": union.adjacency.sum(axis=1)}
     if "statistics" in channels:
-        table = unshared_statistics(union).drop(columns=["in_amount", "out_amount"])
+        table = flow_statistics(union).drop(columns=["in_amount", "out_amount"])
         table = table.rename(columns={"degree": "neighbours"})
         columns |= {name: values.to_numpy() for name, values in table.items()}
     return columns

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphshape.compiled import inner_kernel
-from graphshape.errors import check_between
 from graphshape.graph import Graph, GraphSet
-from graphshape.parallel import map_chunks
+from graphshape.runtime.compiled import inner_kernel
+from graphshape.runtime.errors import check_between
+from graphshape.runtime.parallel import map_chunks
 
 SETTLED = 1e-10  # the summed change per step at which PageRank stops
 

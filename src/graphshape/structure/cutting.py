@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from graphshape.errors import InputError, check_between, check_choice, listed
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import as_index
 from graphshape.graph.tables import as_table
-from graphshape.progress import note
-from graphshape.ragged import entries_of, offsets_of
+from graphshape.runtime.errors import InputError, check_between, check_choice, listed
+from graphshape.runtime.progress import note
+from graphshape.runtime.ragged import entries_of, offsets_of
 from graphshape.topology.neighbourhoods import neighbourhoods
 
 WAYS = ("components", "communities", "ego")

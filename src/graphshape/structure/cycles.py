@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphshape.compiled import inner_kernel, kernel
 from graphshape.graph import Graph
-from graphshape.parallel import map_chunks
+from graphshape.runtime.compiled import inner_kernel, kernel
+from graphshape.runtime.parallel import map_chunks
 from graphshape.structure.flows import links
 from graphshape.topology.neighbourhoods import Skeleton, skeleton_of
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel, inner_kernel, kernel
-from graphshape.lanes import plus, store, zeros
+from graphshape.runtime.compiled import inlined_kernel, inner_kernel, kernel
+from graphshape.runtime.simd import plus, store, zeros
 from graphshape.topology.hashing import mix
 
 LANES = 8  # vectors are filtered this many at a time

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel, inner_kernel
+from graphshape.runtime.compiled import inlined_kernel, inner_kernel
 from graphshape.structure.ranking import NO_LINK, Links, Ranking
 from graphshape.topology.neighbourhoods import Skeleton
 

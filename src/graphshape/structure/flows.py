@@ -5,7 +5,6 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape.graph import Graph
-from graphshape.reuse import reused
 
 
 def links(graph: Graph) -> sparse.csr_array:
@@ -35,13 +34,6 @@ def flow_statistics(graph: Graph) -> pd.DataFrame:
     0         3.0     -0.5          1.0
     1         1.0      0.5          1.0
     """
-    return reused(lambda: ("flows", graph.fingerprint), lambda: unshared_statistics(graph)).copy(
-        deep=False
-    )
-
-
-def unshared_statistics(graph: Graph) -> pd.DataFrame:
-    """As `flow_statistics`, for a passing graph that is not worth remembering."""
     arcs, n_nodes, linked = graph.arcs, graph.n_nodes, links(graph)
     sizes = np.abs(arcs.amount)
     columns = {"degree": np.diff(graph.symmetrised.indptr).astype(np.float64)}

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import inlined_kernel, inner_kernel
-from graphshape.lanes import plus, prefetch, store, zeros
-from graphshape.parallel import map_chunks
+from graphshape.runtime.compiled import inlined_kernel, inner_kernel
+from graphshape.runtime.parallel import map_chunks
+from graphshape.runtime.simd import plus, prefetch, store, zeros
 
 WIDTHS, LINE = (4, 8, 16, 32, 64), 16  # columns that the kernel takes at once, and per cache line
 CACHED_CELLS, LOOK_AHEAD = 2**19, 32  # rows of a larger x are fetched this many entries early

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel, inner_kernel, kernel
 from graphshape.graph import Graph
+from graphshape.runtime.compiled import inlined_kernel, inner_kernel, kernel
 from graphshape.topology.hashing import mix
 
 TOLERANCE = 1e-8  # relative; closer PageRanks or degrees are a tie

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel, kernel
-from graphshape.errors import check_count
 from graphshape.graph import Graph, GraphSet
-from graphshape.parallel import bounded, map_chunks
+from graphshape.runtime.compiled import inlined_kernel, kernel
+from graphshape.runtime.errors import check_count
+from graphshape.runtime.parallel import bounded, map_chunks
 from graphshape.structure.centrality import side_by_side
 from graphshape.structure.eigen import LANES, Operator, eigenspace, solve_dense, solve_sparse
 from graphshape.topology.components import root

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphshape.errors import InputError, check_choice
 from graphshape.graph.graph import Features
 from graphshape.graph.tables import as_floats, is_category
+from graphshape.runtime.errors import InputError, check_choice
 
 METRICS = ("auto", "euclidean", "hamming", "jaccard", "hvdm")
 VALUES_PER_BLOCK = 1 << 22

@@ -6,7 +6,7 @@ they sort together: an edge's key is `level << 32 | row`, and a point is `death 
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel
+from graphshape.runtime.compiled import inlined_kernel
 from graphshape.topology.neighbourhoods import Edges
 
 LOW = 0xFFFFFFFF

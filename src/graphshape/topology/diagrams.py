@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from graphshape.errors import InputError
-from graphshape.ragged import entries_of, offsets_of
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.ragged import entries_of, offsets_of
 from graphshape.topology.hashing import group_equal_rows
 
 BIRTH, DEATH, COUNT = range(3)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.compiled import inner_kernel
-from graphshape.errors import InputError
-from graphshape.parallel import map_chunks
+from graphshape.runtime.compiled import inner_kernel
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.parallel import map_chunks
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.transport import Workspace, distance, workspace
 

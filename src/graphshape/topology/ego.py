@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from graphshape.errors import check_count
 from graphshape.graph import Graph
 from graphshape.graph.ids import Labels
-from graphshape.parallel import map_chunks, stop_flag, stop_if_asked
+from graphshape.runtime.errors import check_count
+from graphshape.runtime.parallel import map_chunks, stop_flag, stop_if_asked
 from graphshape.topology.attributes import AttributeMetric
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.filtrations import Filtration, filtration_of

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, check_choice
 from graphshape.graph import Graph
 from graphshape.graph.ids import Labels, is_by_id, locate_labels
+from graphshape.runtime.errors import InputError, check_choice
 from graphshape.topology.attributes import AttributeMetric
 
 FILTRATIONS = ("degree", "global-degree", "attribute", "weight")

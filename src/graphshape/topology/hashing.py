@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel, kernel
+from graphshape.runtime.compiled import inlined_kernel, kernel
 
 MIXER = -0x61C8864680B583EB  # 2^64 over the golden ratio, as a signed integer
 

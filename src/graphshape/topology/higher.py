@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from graphshape.errors import extra
 from graphshape.graph import Graph
+from graphshape.runtime.errors import extra
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.filtrations import BY_EDGE, BY_NODE, Filtration
 from graphshape.topology.neighbourhoods import neighbourhoods

@@ -1,8 +1,8 @@
 """Persistence in dimension 1, by following which holes each edge winds around.
 
 An edge that closes a cycle but no triangle opens a hole, which takes the edge's number. Otherwise
-its first triangle fixes its winding, and any other triangle that winds around something fills the
-youngest such hole.
+its first triangle fixes its annotation, and any other triangle that winds around something fills
+the youngest such hole.
 
 Triangles are never stored, and only an edge's first is looked for while no hole is open.
 """
@@ -11,14 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel, inner_kernel, kernel
-from graphshape.topology.components import LOW, root
-from graphshape.topology.hashing import MIXER, table_size
-from graphshape.topology.neighbourhoods import Edges
-from graphshape.topology.windings import (
+from graphshape.runtime.compiled import inlined_kernel, inner_kernel, kernel
+from graphshape.topology.annotations import (
     OUT_OF_ROOM,
     PRIME,
-    Windings,
+    Annotations,
     add,
     append,
     collect,
@@ -26,6 +23,9 @@ from graphshape.topology.windings import (
     is_empty,
     refresh,
 )
+from graphshape.topology.components import LOW, root
+from graphshape.topology.hashing import MIXER, table_size
+from graphshape.topology.neighbourhoods import Edges
 
 MOST_NODES_UNHASHED = 2048  # up to here every pair of nodes has its own place in the table
 
@@ -71,13 +71,13 @@ def holes(
     never: int,
     parents: np.ndarray,
     added: Complex,
-    windings: Windings,
+    annotations: Annotations,
     points: np.ndarray,
 ) -> int:
     """Fill `points` in order of death and count them; `OUT_OF_ROOM` asks for more terms."""
-    _clear(degrees, len(order), parents, added, windings)
+    _clear(degrees, len(order), parents, added, annotations)
     mask = 0 if len(degrees) <= MOST_NODES_UNHASHED else table_size(2 * len(order)) - 1
-    spans, is_open = windings.spans, windings.is_open
+    spans, is_open = annotations.spans, annotations.is_open
     count = n_open = used = 0
     for number, key in enumerate(order):
         edge, level, row = np.uint32(number), key >> 32, np.uint32(key)
@@ -86,7 +86,7 @@ def holes(
             near, far = far, near
         near_root, far_root = root(parents, near), root(parents, far)
         parents[max(near_root, far_root)] = min(near_root, far_root)
-        limit = len(windings.terms) - n_open - 3  # no sum has more terms than there are holes
+        limit = len(annotations.terms) - n_open - 3  # no sum has more terms than there are holes
         if used >= limit or added.is_stopped[0]:
             return OUT_OF_ROOM
         closes_cycle, first_apex = near_root == far_root, near
@@ -95,7 +95,7 @@ def holes(
             second = _look_up(added, mask, apex, far, edge)[0]
             if second == edge:
                 continue
-            # A winding runs from the smaller end to the larger; the triangle is walked that way.
+            # An annotation runs from the smaller end to the larger; so does this walk.
             first_sign = 1 if (near < apex) == (near < far) else PRIME - 1
             second_sign = 1 if (apex < far) == (near < far) else PRIME - 1
             if first_apex == near:
@@ -103,27 +103,31 @@ def holes(
                 if n_open == 0:
                     break
                 spans[edge, 0] = used
-                used = append(windings, first, first_sign, used)
-                used = spans[edge, 1] = append(windings, second, second_sign, used)
+                used = append(annotations, first, first_sign, used)
+                used = spans[edge, 1] = append(annotations, second, second_sign, used)
                 continue
-            if is_empty(windings, first) & is_empty(windings, second) & is_empty(windings, edge):
+            if (
+                is_empty(annotations, first)
+                & is_empty(annotations, second)
+                & is_empty(annotations, edge)
+            ):
                 continue
             if _look_up(added, mask, apex, first_apex, edge)[0] != edge:
                 continue  # the other three faces of a tetrahedron are there, so it adds nothing
             for side in (first, second, edge):
-                used = refresh(windings, side, used, limit)
+                used = refresh(annotations, side, used, limit)
             if used == OUT_OF_ROOM:
                 return OUT_OF_ROOM
-            stop = add(windings, first, first_sign, used)
-            stop = add(windings, second, second_sign, stop)
-            stop = collect(windings, used, add(windings, edge, PRIME - 1, stop))
+            stop = add(annotations, first, first_sign, used)
+            stop = add(annotations, second, second_sign, stop)
+            stop = collect(annotations, used, add(annotations, edge, PRIME - 1, stop))
             if stop > used:
-                birth = order[fill_youngest(windings, used, stop)] >> 32
+                birth = order[fill_youngest(annotations, used, stop)] >> 32
                 points[count] = level << 32 | birth
                 count += birth < level
                 n_open, used = n_open - 1, stop
         if closes_cycle and first_apex == near:
-            windings.terms[used] = edge << 4 | 1
+            annotations.terms[used] = edge << 4 | 1
             spans[edge, 0], spans[edge, 1], is_open[edge] = used, used + 1, True
             n_open, used = n_open + 1, used + 1
         _link(added, mask, near, far, edge)
@@ -136,7 +140,7 @@ def holes(
 
 @inlined_kernel
 def _clear(
-    degrees: np.ndarray, n_edges: int, parents: np.ndarray, added: Complex, windings: Windings
+    degrees: np.ndarray, n_edges: int, parents: np.ndarray, added: Complex, annotations: Annotations
 ) -> None:
     start = 0
     for node in range(len(degrees)):
@@ -144,8 +148,8 @@ def _clear(
         added.starts[node] = added.stops[node] = start
         start += degrees[node]
     for edge in range(n_edges):
-        windings.spans[edge, 0] = windings.spans[edge, 1] = windings.sums[edge] = 0
-        windings.is_open[edge] = False
+        annotations.spans[edge, 0] = annotations.spans[edge, 1] = annotations.sums[edge] = 0
+        annotations.is_open[edge] = False
 
 
 @inlined_kernel

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import ZERO, inlined_kernel, kernel, with_room
-from graphshape.errors import check_count
 from graphshape.graph import Graph
-from graphshape.parallel import map_chunks
-from graphshape.ragged import offsets_of
+from graphshape.runtime.compiled import ZERO, inlined_kernel, kernel, with_room
+from graphshape.runtime.errors import check_count
+from graphshape.runtime.parallel import map_chunks
+from graphshape.runtime.ragged import offsets_of
 
 STRIDE = 8  # most nodes own no more edges than this
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import ZERO, inlined_kernel, inner_kernel, kernel, with_room
+from graphshape.runtime.compiled import ZERO, inlined_kernel, inner_kernel, kernel, with_room
+from graphshape.topology.annotations import OUT_OF_ROOM, Annotations, annotation_buffers
 from graphshape.topology.components import LOW, components
 from graphshape.topology.filtrations import BY_EDGE, BY_NODE, Filtration
 from graphshape.topology.holes import Complex, complex_buffers, drop_leaves, holes
@@ -16,7 +17,6 @@ from graphshape.topology.neighbourhoods import (
     inner_edges,
     release,
 )
-from graphshape.topology.windings import OUT_OF_ROOM, Windings, winding_buffers
 
 
 class Buffers(NamedTuple):
@@ -166,7 +166,7 @@ def diagram_rows(
     rows, done, used, n_terms = np.empty(48 * len(centres)), ZERO, ZERO, ZERO + 2**16
     added = complex_buffers(max_size * dimension, most_edges * dimension, is_stopped)
     while True:
-        for_holes = added, winding_buffers(most_edges * dimension, n_terms * dimension)
+        for_holes = added, annotation_buffers(most_edges * dimension, n_terms * dimension)
         task = skeleton, hops, max_size, filtration, dimension
         done, used, count = _fill_rows(task, centres, buffers, for_holes, lengths, rows, done, used)
         if done == len(centres) or is_stopped[0]:
@@ -181,7 +181,7 @@ def _fill_rows(
     task: tuple[Skeleton, int, int, Filtration, int],
     centres: np.ndarray,
     buffers: Buffers,
-    for_holes: tuple[Complex, Windings],
+    for_holes: tuple[Complex, Annotations],
     lengths: np.ndarray,
     rows: np.ndarray,
     done: int,
@@ -190,7 +190,7 @@ def _fill_rows(
     """Go on until all is done or a buffer is full; return the progress, and the points pending."""
     skeleton, hops, max_size, filtration, dimension = task
     places, members, degrees, births, parents, edges, keys, points, spare, bins = buffers
-    added, windings = for_holes
+    added, annotations = for_holes
     for at in range(done, len(centres)):
         size = gather(skeleton, centres[at], hops, max_size, members, places)
         order = keys[: inner_edges(skeleton, members, size, places, edges)]
@@ -203,7 +203,7 @@ def _fill_rows(
         if dimension == 0:
             count = components(births[:size], edges, order, never, parents, points)
         else:
-            count = holes(degrees[:size], edges, order, never, parents, added, windings, points)
+            count = holes(degrees[:size], edges, order, never, parents, added, annotations, points)
         if count == OUT_OF_ROOM or used + 3 * count > len(rows):
             return at, used, count
         if count > 256:  # too many to sort by insertion

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphshape.compiled import ZERO, inlined_kernel, inner_kernel, kernel, with_room
-from graphshape.errors import InputError, check_count
-from graphshape.parallel import map_chunks
-from graphshape.ragged import entries_of, offsets_of
+from graphshape.runtime.compiled import ZERO, inlined_kernel, inner_kernel, kernel, with_room
+from graphshape.runtime.errors import InputError, check_count
+from graphshape.runtime.parallel import map_chunks
+from graphshape.runtime.ragged import entries_of, offsets_of
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.distances import checked_order
 from graphshape.topology.transport import Workspace, distance, workspace

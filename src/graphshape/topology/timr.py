@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from graphshape.errors import InputError, check_between
 from graphshape.graph import Graph
+from graphshape.runtime.errors import InputError, check_between
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.distances import paired, pairwise
 from graphshape.topology.search import close_shapes

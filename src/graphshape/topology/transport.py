@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel, inner_kernel
-from graphshape.errors import InputError
+from graphshape.runtime.compiled import inlined_kernel, inner_kernel
+from graphshape.runtime.errors import InputError
 from graphshape.topology.diagrams import BIRTH, COUNT, DEATH, Diagrams
 
 MOST_POINTS = 20_000

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError
+from graphshape.runtime.errors import InputError
 from graphshape.topology.diagrams import Diagrams
 
 

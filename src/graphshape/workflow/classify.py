@@ -5,7 +5,6 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from graphshape.errors import InputError, check_choice
 from graphshape.graph.ids import check_classes
 from graphshape.io import read_graph, read_graphs
 from graphshape.io.exports import FORMATS, table_bytes
@@ -13,9 +12,10 @@ from graphshape.io.output import check_writable, publish
 from graphshape.io.ownership import is_ours
 from graphshape.io.sources import Source, name_of, paths_in
 from graphshape.io.table import FilePath, about
-from graphshape.parallel import thread_count
-from graphshape.progress import note, step
 from graphshape.reuse import reusing
+from graphshape.runtime.errors import InputError, check_choice
+from graphshape.runtime.parallel import thread_count
+from graphshape.runtime.progress import note, step
 from graphshape.workflow.methods import check_method, estimator_for
 from graphshape.workflow.names import ALERTS, ALWAYS, DRAWING, METRICS, REPORT, SECOND_REPORT
 from graphshape.workflow.predictions import wanted_class

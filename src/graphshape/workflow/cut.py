@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from graphshape.errors import InputError, check_choice, listed
 from graphshape.io import read_graph
 from graphshape.io.accounts import read_accounts
 from graphshape.io.exports import publish_table
@@ -11,7 +10,8 @@ from graphshape.io.options import ReadOptions
 from graphshape.io.output import ONE_FILE, check_writable
 from graphshape.io.sources import Source, name_of, paths_in
 from graphshape.io.table import FilePath, about
-from graphshape.progress import step
+from graphshape.runtime.errors import InputError, check_choice, listed
+from graphshape.runtime.progress import step
 from graphshape.structure.cutting import WAYS, Cut, cut
 
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graphshape.errors import InputError
 from graphshape.graph.edge_table import sided_ids
 from graphshape.graph.ids import check_classes
 from graphshape.graph.tables import node_columns
@@ -19,8 +18,9 @@ from graphshape.io.output import check_writable, publish
 from graphshape.io.ownership import is_ours
 from graphshape.io.sources import name_of, one_or_many, paths_in, read_node_table
 from graphshape.io.table import FilePath, about
-from graphshape.progress import step
 from graphshape.reuse import reusing
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.progress import step
 from graphshape.workflow.methods import check_method, estimator_for
 from graphshape.workflow.names import METRICS, REPORT, SECOND_REPORT
 

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from graphshape.errors import check_choice
 from graphshape.io.output import check_writable, publish
 from graphshape.io.sources import name_of
 from graphshape.io.table import FilePath, about
 from graphshape.report import plot_case
 from graphshape.report.style import picture
 from graphshape.reuse import reusing
+from graphshape.runtime.errors import check_choice
 from graphshape.workflow.ids import id_named
 from graphshape.workflow.names import DRAWING
 from graphshape.workflow.predictions import class_named

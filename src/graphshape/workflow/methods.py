@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphshape.errors import check_choice
+from graphshape.runtime.errors import check_choice
 
 NETWORKS = {"nodes": "tri-gnn", "graphs": "sa-gcn"}
 

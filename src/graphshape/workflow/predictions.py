@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import InputError, check_count, listed, quoted
+from graphshape.runtime.errors import InputError, check_count, listed, quoted
 
 
 def predictions_table(

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.errors import quoted
 from graphshape.evaluate import Evaluation, metrics
 from graphshape.evaluate.shortcuts import find_shortcuts
 from graphshape.features.typical import typical_diagrams
@@ -14,6 +13,7 @@ from graphshape.models.blend.members import UNKNOWN
 from graphshape.models.explain import explain_rows
 from graphshape.nn.state import all_bounded
 from graphshape.report.findings import Case, Findings
+from graphshape.runtime.errors import quoted
 
 Data = Graph | GraphSet
 CASES_LISTED, CASES_DRAWN = 50, 5

@@ -15,9 +15,9 @@ from graphshape.evaluate import metrics as measures
 from graphshape.graph import Graph, GraphSet
 from graphshape.io.exports import csv_bytes
 from graphshape.models.saving import model_files
-from graphshape.progress import step
 from graphshape.report.findings import Findings
 from graphshape.report.page import page
+from graphshape.runtime.progress import step
 from graphshape.workflow.names import ALERTS, METRICS, PREDICTIONS, REPORT
 from graphshape.workflow.predictions import about_alerts, alerts_table, predictions_table
 from graphshape.workflow.reporting import after_classifying

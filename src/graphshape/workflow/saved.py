@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from graphshape.errors import InputError
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.columns import named_columns
 from graphshape.io.cells import respelled
@@ -21,7 +20,8 @@ from graphshape.models import load
 from graphshape.models.base import NodeEstimator
 from graphshape.models.schema import Schema
 from graphshape.nn.training import device_named
-from graphshape.parallel import thread_count
+from graphshape.runtime.errors import InputError
+from graphshape.runtime.parallel import thread_count
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 
 from graphshape import features
-from graphshape.errors import InputError, check_between, quoted
 from graphshape.io import read_graph, read_graphs
 from graphshape.io.exports import publish_table
 from graphshape.io.members import has_members
 from graphshape.io.output import ONE_FILE, check_writable
 from graphshape.io.sources import Source, name_of, one_or_many, paths_in
 from graphshape.io.table import about
+from graphshape.runtime.errors import InputError, check_between, quoted
 from graphshape.workflow.ids import id_named
 
 

@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 from graphshape.graph import GraphSet
 from graphshape.graph.tables import as_floats, as_table, is_category
 from graphshape.models.blend.members import Lesson, per_class
-from graphshape.native import linear_solver
+from graphshape.runtime.native import linear_solver
 from graphshape.structure.colours import refined_colours
 
 MOST_LABEL_VALUES = 64

@@ -9,7 +9,7 @@ from graphshape.graph import GraphSet
 from graphshape.models.blend.members import UNKNOWN, Member, Network
 from graphshape.models.blend.weights import opinion
 from graphshape.models.blocks import in_blocks
-from graphshape.progress import step, within
+from graphshape.runtime.progress import step, within
 
 
 @dataclass(frozen=True)

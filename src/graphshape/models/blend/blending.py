@@ -12,7 +12,7 @@ from graphshape.models.blend.members import Candidate
 from graphshape.models.blend.trials import Results, Trial, train_members
 from graphshape.models.blend.weights import Weights, losses
 from graphshape.models.folds import Targets
-from graphshape.parallel import jobs_at_once
+from graphshape.runtime.parallel import jobs_at_once
 
 FEWEST_TO_JUDGE = 50  # rows, before any candidate is dropped
 NEGLIGIBLE, WORTH_ITS_COST = 0.03, 0.15  # shares of the weight

@@ -9,8 +9,8 @@ from graphshape.features.columns import Columns, Selection
 from graphshape.features.graph_profile import GraphProfile, Measures
 from graphshape.graph import GraphSet
 from graphshape.models.blend.assignment import colour_flags
-from graphshape.ragged import entries_of
 from graphshape.reuse import shared_property
+from graphshape.runtime.ragged import entries_of
 
 MOST_ROUNDS = 5
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from graphshape.compiled import inner_kernel
+from graphshape.runtime.compiled import inner_kernel
 
 MOST_LEAVES = 64  # one bit each
 ROWS_AT_ONCE = 256

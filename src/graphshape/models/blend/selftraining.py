@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 from graphshape.models.blend.members import Lesson, per_class
 from graphshape.models.blend.spreading import one_hot, spread
 from graphshape.models.blend.weights import opinion
-from graphshape.native import linear_solver
+from graphshape.runtime.native import linear_solver
 
 MOST_GUESSES = 50_000
 TRUSTED_SHARE, COST, SMOOTHING_STEPS = 0.8, 3.0, 4

@@ -9,8 +9,8 @@ from scipy.special import softmax
 
 from graphshape.models.blend.leaves import Leaves
 from graphshape.models.blend.members import Lesson, Member, Shares
-from graphshape.native import lightgbm_with
-from graphshape.parallel import map_chunks, stop_if_asked, thread_count
+from graphshape.runtime.native import lightgbm_with
+from graphshape.runtime.parallel import map_chunks, stop_if_asked, thread_count
 
 MOST_ROWS = 100_000
 MOST_TREES = 1200

@@ -9,8 +9,8 @@ import numpy as np
 from graphshape.models.blend.members import UNKNOWN, Candidate, Lesson, Member, Shares
 from graphshape.models.blend.weights import opinion
 from graphshape.models.folds import Targets, fold_around
-from graphshape.parallel import map_jobs
-from graphshape.progress import step, within
+from graphshape.runtime.parallel import map_jobs
+from graphshape.runtime.progress import step, within
 
 
 @dataclass(eq=False)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from graphshape.errors import quoted
 from graphshape.features.columns import Column
 from graphshape.graph import Graph, GraphSet
 from graphshape.models.explain.details import NO_DETAILS, around_node, within_graph
@@ -17,8 +16,9 @@ from graphshape.models.explain.facts import Facts
 from graphshape.models.explain.members import account
 from graphshape.models.explain.partners import credit_partners
 from graphshape.models.explain.wording import number, phrase
-from graphshape.progress import within
 from graphshape.reuse import reusing
+from graphshape.runtime.errors import quoted
+from graphshape.runtime.progress import within
 
 MOST_REASONS, MOST_AGAINST, MOST_SIMILAR = 6, 2, 3
 

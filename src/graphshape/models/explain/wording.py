@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from graphshape.errors import quoted
 from graphshape.features.columns import Column
 from graphshape.features.glossary import in_words
 from graphshape.models.blend.members import UNKNOWN
 from graphshape.models.explain.facts import Facts
+from graphshape.runtime.errors import quoted
 
 FEWEST_TO_COMPARE = 20
 PLACES = {

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import ModuleType
 
-from graphshape.errors import InputError
+from graphshape.runtime.errors import InputError
 
 
 @dataclass

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numba.core import event
 
-from graphshape.progress import note
+from graphshape.runtime.progress import note
 
 ZERO = np.int64(0)  # a counter that starts at a plain 0 has each callee compiled twice
 OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -7,7 +7,7 @@ from graphshape.graph import Graph
 from graphshape.structure.aggregates import groups_of, summarise
 
 
-def transfer_habits(graph: Graph) -> pd.DataFrame:
+def transfer_statistics(graph: Graph) -> pd.DataFrame:
     """Named columns by id, NaN where a node has too few transfers.
 
     For each direction: the spread of the amounts' logarithms, and the mean and greatest number of
@@ -15,7 +15,7 @@ def transfer_habits(graph: Graph) -> pd.DataFrame:
     receiving to sending. No column tells the place in the calendar.
 
     >>> edges = pd.DataFrame({"from": ["a", "b"], "to": ["b", "c"], "time": [10, 13]})
-    >>> float(transfer_habits(Graph.from_edges(edges)).loc["b", "mean_wait"])
+    >>> float(transfer_statistics(Graph.from_edges(edges)).loc["b", "mean_wait"])
     3.0
     """
     arcs, n_nodes = graph.arcs, graph.n_nodes

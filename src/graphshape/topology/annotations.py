@@ -1,22 +1,22 @@
 """Which holes each edge winds around, as sums with coefficients modulo 11.
 
-An edge's winding is a list of terms, `edge << 4 | coefficient`. It is empty for edges of the
+An edge's annotation is a list of terms, `edge << 4 | coefficient`. It is empty for edges of the
 spanning forest, and an open hole's edge has only itself. A term may name any other older edge, and
-then stands for that edge's winding; `refresh` spells such terms out only when they are needed.
+then stands for that edge's annotation; `refresh` spells such terms out only when they are needed.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from graphshape.compiled import inlined_kernel, kernel
+from graphshape.runtime.compiled import inlined_kernel, kernel
 
 PRIME = 11  # GUDHI's default field of coefficients
 MINUS_INVERSES = np.array([0, *(PRIME - pow(number, -1, PRIME) for number in range(1, PRIME))])
 OUT_OF_ROOM = -1
 
 
-class Windings(NamedTuple):
+class Annotations(NamedTuple):
     """Unsigned, since numba checks every signed index for a negative value."""
 
     terms: np.ndarray
@@ -27,8 +27,8 @@ class Windings(NamedTuple):
 
 
 @kernel
-def winding_buffers(n_edges: int, n_terms: int) -> Windings:
-    return Windings(
+def annotation_buffers(n_edges: int, n_terms: int) -> Annotations:
+    return Annotations(
         np.empty(n_terms, dtype=np.uint32),
         np.empty((n_edges, 2), dtype=np.uint64),
         np.empty(n_edges, dtype=np.bool_),
@@ -38,54 +38,54 @@ def winding_buffers(n_edges: int, n_terms: int) -> Windings:
 
 
 @inlined_kernel
-def is_empty(windings: Windings, edge: int) -> bool:
-    return windings.spans[edge, 0] == windings.spans[edge, 1]
+def is_empty(annotations: Annotations, edge: int) -> bool:
+    return annotations.spans[edge, 0] == annotations.spans[edge, 1]
 
 
 @inlined_kernel
-def append(windings: Windings, edge: int, coefficient: int, stop: int) -> int:
+def append(annotations: Annotations, edge: int, coefficient: int, stop: int) -> int:
     """Write a term for an edge at `stop`, unless it winds around nothing; return the new end."""
-    windings.terms[np.uint64(stop)] = edge << 4 | coefficient
-    return stop + (not is_empty(windings, edge))
+    annotations.terms[np.uint64(stop)] = edge << 4 | coefficient
+    return stop + (not is_empty(annotations, edge))
 
 
 @inlined_kernel
-def refresh(windings: Windings, edge: int, used: int, limit: int) -> int:
-    """Write an edge's winding anew from `used` on, in open holes alone; return the new end.
+def refresh(annotations: Annotations, edge: int, used: int, limit: int) -> int:
+    """Write an edge's annotation anew from `used` on, in open holes alone; return the new end.
 
-    Its terms' own windings come first. `OUT_OF_ROOM` says that `limit` was reached.
+    Its terms' own annotations come first. `OUT_OF_ROOM` says that `limit` was reached.
     """
-    terms, spans, pending = windings.terms, windings.spans, windings.pending
-    pending[0], depth = edge, int(_is_stale(windings, edge))
+    terms, spans, pending = annotations.terms, annotations.spans, annotations.pending
+    pending[0], depth = edge, int(_is_stale(annotations, edge))
     while depth > 0 and 0 <= used < limit:
         top, before = pending[depth - 1], depth
         for at in range(spans[top, 0], spans[top, 1]):
-            if _is_stale(windings, terms[at] >> 4):
+            if _is_stale(annotations, terms[at] >> 4):
                 pending[depth] = terms[at] >> 4
                 depth += 1
                 break
         if depth == before:
             stop = used
             for at in range(spans[top, 0], spans[top, 1]):
-                stop = add(windings, terms[at] >> 4, terms[at] & 15, stop)
-            spans[top, 0], used = used, collect(windings, used, stop)
+                stop = add(annotations, terms[at] >> 4, terms[at] & 15, stop)
+            spans[top, 0], used = used, collect(annotations, used, stop)
             spans[top, 1], depth = used, depth - 1
     return used if 0 <= used < limit else OUT_OF_ROOM
 
 
 @inlined_kernel
-def _is_stale(windings: Windings, edge: int) -> bool:
+def _is_stale(annotations: Annotations, edge: int) -> bool:
     found = False
-    for at in range(windings.spans[edge, 0], windings.spans[edge, 1]):
-        found |= not windings.is_open[windings.terms[at] >> 4]
+    for at in range(annotations.spans[edge, 0], annotations.spans[edge, 1]):
+        found |= not annotations.is_open[annotations.terms[at] >> 4]
     return found
 
 
 @inlined_kernel
-def add(windings: Windings, edge: int, factor: int, stop: int) -> int:
-    """Add a multiple of a fresh winding to the sum, whose holes are listed up to `stop`."""
-    terms, sums = windings.terms, windings.sums
-    for at in range(windings.spans[edge, 0], windings.spans[edge, 1]):
+def add(annotations: Annotations, edge: int, factor: int, stop: int) -> int:
+    """Add a multiple of a fresh annotation to the sum, whose holes are listed up to `stop`."""
+    terms, sums = annotations.terms, annotations.sums
+    for at in range(annotations.spans[edge, 0], annotations.spans[edge, 1]):
         hole = terms[np.uint64(stop)] = terms[at] >> 4
         stop += sums[hole] == 0
         sums[hole] += np.uint64((terms[at] & 15) * factor)
@@ -93,21 +93,21 @@ def add(windings: Windings, edge: int, factor: int, stop: int) -> int:
 
 
 @inlined_kernel
-def collect(windings: Windings, start: int, stop: int) -> int:
+def collect(annotations: Annotations, start: int, stop: int) -> int:
     """Turn the listed holes into the terms of the sum, and return their end."""
-    terms, kept = windings.terms, start
+    terms, kept = annotations.terms, start
     for at in range(np.uint64(start), np.uint64(stop)):
         hole = terms[at]
-        coefficient, windings.sums[hole] = np.int64(windings.sums[hole] % np.uint64(PRIME)), 0
+        coefficient, annotations.sums[hole] = np.int64(annotations.sums[hole] % np.uint64(PRIME)), 0
         terms[np.uint64(kept)] = hole << 4 | coefficient
         kept += coefficient != 0
     return kept
 
 
 @inlined_kernel
-def fill_youngest(windings: Windings, start: int, stop: int) -> int:
+def fill_youngest(annotations: Annotations, start: int, stop: int) -> int:
     """These terms sum to nothing, so their youngest hole now stands for the others. Returns it."""
-    terms, others = windings.terms, range(np.uint64(start + 1), np.uint64(stop))
+    terms, others = annotations.terms, range(np.uint64(start + 1), np.uint64(stop))
     youngest = terms[start]
     for at in others:
         youngest, terms[at] = max(youngest, terms[at]), min(youngest, terms[at])
@@ -115,6 +115,6 @@ def fill_youngest(windings: Windings, start: int, stop: int) -> int:
     for at in others:
         terms[at] = terms[at] & ~15 | np.uint32((terms[at] & 15) * factor) % np.uint32(PRIME)
     hole = youngest >> 4
-    windings.spans[hole, 0], windings.spans[hole, 1] = start + 1, stop
-    windings.is_open[hole] = False
+    annotations.spans[hole, 0], annotations.spans[hole, 1] = start + 1, stop
+    annotations.is_open[hole] = False
     return hole

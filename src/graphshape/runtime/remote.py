@@ -9,9 +9,9 @@ from importlib.metadata import version
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from graphshape.errors import InputError, extra, quoted
-from graphshape.progress import note
-from graphshape.reuse import once, reusing
+from graphshape.runtime.errors import InputError, extra, quoted
+from graphshape.runtime.once import once
+from graphshape.runtime.progress import note
 
 SECONDS_TO_CONNECT, SECONDS_TO_WAIT_FOR_WORKERS = 5, 60
 CHUNKS_PER_THREAD, MOST_CHUNKS_PER_THREAD = 4, 64
@@ -56,7 +56,6 @@ class Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address
         self._sent: dict[str, list[str]] = {}
-        self._scratch = self._send({})  # where a worker keeps label-free work between tasks
 
     def check_workers(self) -> None:
         def installed() -> str:
@@ -91,7 +90,7 @@ class Cluster:
 
         futures, results, arrivals = {}, {}, SimpleQueue[Any]()
         try:
-            names = _Names((self._scratch, *map(self._send, send)))
+            names = _Names(tuple(map(self._send, send)))
             for number, chunk in enumerate(chunks):
                 task = pickle.dumps((work, chunk))  # or Dask would search its lists for tasks
                 futures[future := self.client.submit(_run, task, names, pure=False)] = number
@@ -170,9 +169,8 @@ def _run(task: bytes, sent: _Names) -> Any:
     from distributed import get_worker
 
     work, chunk = pickle.loads(task)
-    scratch, *values = (_received(get_worker().plugins, names) for names in sent.names)
-    with reusing(scratch):
-        return work(*values, *chunk)
+    values = (_received(get_worker().plugins, names) for names in sent.names)
+    return work(*values, *chunk)
 
 
 def _received(plugins: dict[str, Any], names: list[str]) -> Any:

@@ -12,15 +12,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 
-class Lanes(types.Type):
+class Vector(types.Type):
     def __init__(self, number: Any, count: int) -> None:
         self.number, self.count = number, count
-        super().__init__(f"Lanes({number}, {count})")
+        super().__init__(f"Vector({number}, {count})")
 
 
-@register_model(Lanes)
+@register_model(Vector)
 class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Lanes) -> None:
+    def __init__(self, manager: Any, kind: Vector) -> None:
         number = manager.lookup(kind.number).get_value_type()
         super().__init__(manager, kind, ir.VectorType(number, kind.count))
 
@@ -28,12 +28,12 @@ class _Model(models.PrimitiveModel):
 @intrinsic(prefer_literal=True)
 def zeros(_: Any, like: Any, count: Any) -> Any:
     """`count`, a constant, numbers of the array's type."""
-    kind = Lanes(like.dtype, count.literal_value)
+    kind = Vector(like.dtype, count.literal_value)
     return kind(like, count), lambda context, *_: ir.Constant(context.get_value_type(kind), None)
 
 
 @intrinsic
-def plus(_: Any, total: Lanes, factor: Any, array: Any, row: Any, column: Any) -> Any:
+def plus(_: Any, total: Vector, factor: Any, array: Any, row: Any, column: Any) -> Any:
     """total + factor * array[row, column : column + count]"""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -45,7 +45,7 @@ def plus(_: Any, total: Lanes, factor: Any, array: Any, row: Any, column: Any) -
 
 
 @intrinsic
-def store(_: Any, total: Lanes, factor: Any, array: Any, row: Any, column: Any) -> Any:
+def store(_: Any, total: Vector, factor: Any, array: Any, row: Any, column: Any) -> Any:
     """array[row, column : column + count] = factor * total"""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

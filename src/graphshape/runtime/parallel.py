@@ -14,8 +14,8 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from graphshape.errors import check_count
-from graphshape.remote import connected
+from graphshape.runtime.errors import check_count
+from graphshape.runtime.remote import connected
 
 GROWTH, SECONDS_PER_CHUNK = 16, 0.1
 NODES_AT_ONCE = 500_000  # jobs run side by side only while their data together is this small

@@ -1,0 +1,1 @@
+"""What all packages share: errors, progress, threads, the cluster, and helpers for kernels."""

@@ -1,0 +1,34 @@
+"""Computing a value once, also where several threads ask for it at the same time."""
+
+import threading
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+# Locks are kept apart from what they guard, so that this can still be sent to a cluster.
+_locks: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_guard = threading.Lock()
+
+
+def once[Result](store: dict[Any, Any], key: Hashable, make: Callable[[], Result]) -> Result:
+    """`store[key]`, which the first to ask makes while any others wait."""
+    with _guard:
+        lock = _locks.setdefault((id(store), key), threading.RLock())
+    with lock:
+        if key not in store:
+            store[key] = make()
+        return store[key]
+
+
+if TYPE_CHECKING:
+    shared_property = cached_property
+else:
+
+    class shared_property(cached_property):
+        """A cached property that two threads never both compute."""
+
+        def __get__(self, instance: Any, owner: Any = None) -> Any:
+            if instance is None:
+                return self
+            return once(vars(instance), self.attrname, lambda: self.func(instance))
