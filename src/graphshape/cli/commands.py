@@ -205,7 +205,7 @@ def demo(out: groups.Folder = Path("graphshape-demo"), **options: Any) -> None:
     from graphshape.workflow.demo import demo_graphs, demo_nodes
 
     for job in (demo_nodes, demo_graphs):
-        with running(own := dict(options)):
-            result, truth = job(out, **own)
+        with running(job_options := dict(options)):
+            result, truth = job(out, **job_options)
         print_summary(result)
         print_beside_truth(result, truth)

@@ -21,7 +21,7 @@ MOST_CLASSES_SHOWN = 12
 
 
 def plain(value: Any) -> Text:
-    """Users' text is neither markup nor a command to the terminal."""
+    """Wrap a user's value so that it is read neither as Rich markup nor as terminal codes."""
     return Text(printable(value))
 
 

@@ -20,7 +20,7 @@ POOL_SIZES = ("OMP", "OPENBLAS", "MKL", "RAYON")
 
 
 class _Progress(logging.Handler):
-    """Notes stay. On a terminal, a step replaces the one before; elsewhere each prints once."""
+    """Prints each note once. On a terminal a step replaces the last; elsewhere it prints once."""
 
     def __init__(self, status: Status) -> None:
         super().__init__()

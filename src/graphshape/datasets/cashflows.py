@@ -25,7 +25,7 @@ class CashFlows:
 
 
 def _recruiters(size: int, random: Random) -> np.ndarray:
-    """For members 1 and up, an earlier member; the earliest recruit most."""
+    """Draw the recruiter of members 1 and up: an earlier member, most often one of the first."""
     return (np.arange(1, size) * random.random(size - 1) ** random.uniform(1, 3)).astype(int)
 
 
@@ -105,7 +105,7 @@ KINDS: dict[str, Callable[[int, Random], Flows]] = {
 
 
 def _pattern(kind: str, size: int, random: Random) -> np.ndarray:
-    """Rows of senders, receivers and amounts, the last with median 1."""
+    """(3, transfers) senders, receivers and amounts of one kind, with a median amount of 1."""
     flows = np.hstack([np.stack(flow) for flow in KINDS[kind](size, random)])
     flows[2] /= np.median(flows[2])
     return flows
@@ -113,14 +113,16 @@ def _pattern(kind: str, size: int, random: Random) -> np.ndarray:
 
 def _community(kind: str, size: int, random: Random) -> np.ndarray:
     others = max(5, int(size * random.uniform(0.05, 0.5)))
-    own = _pattern(kind, size - others, random)
+    primary = _pattern(kind, size - others, random)
     borrowed = _pattern(
         str(random.choice([other for other in KINDS if other != kind])), others, random
     )
     borrowed[:2] += size - others
-    count = max(size // 10, int(size * random.uniform(1.7, 2.6)) - own.shape[1] - borrowed.shape[1])
+    count = max(
+        size // 10, int(size * random.uniform(1.7, 2.6)) - primary.shape[1] - borrowed.shape[1]
+    )
     noise = np.vstack([random.integers(size, size=(2, count)), random.lognormal(-0.5, 1.2, count)])
-    flows = np.hstack([own, borrowed, noise])
+    flows = np.hstack([primary, borrowed, noise])
     backwards = random.random(flows.shape[1]) < random.uniform(0, 0.25)
     flows[:2] = random.permutation(size)[np.where(backwards, flows[1::-1], flows[:2]).astype(int)]
     flows[2] *= random.lognormal(random.normal(5, 1), random.uniform(0.1, 0.8), flows.shape[1])

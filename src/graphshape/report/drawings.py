@@ -24,21 +24,21 @@ UNLABELLED, QUIET = "#d5d8dc", "#a9aeb5"
 @styled
 def plot_case(explanation: Explanation) -> Figure:
     """A node among its neighbours, or the core of a graph, with directions and amounts."""
-    if (scene := explanation.scene) is None:
+    if (subgraph := explanation.scene) is None:
         raise InputError("This explanation has no part of the graph to draw.")
     figure = _without_layout(5.6, 5)
     axes = figure.add_axes((0, 0.1, 1, 0.9), xlim=(-1.25, 1.25), ylim=(-1.15, 1.15))
     axes.set_axis_off()
-    places, mattered = _layout(scene), scene.ids.isin(explanation.nodes["id"])
-    is_centre = scene.ids.isin([explanation.centre])
-    _draw_transfers(axes, scene, places, is_centre, mattered)
+    places, mattered = _layout(subgraph), subgraph.ids.isin(explanation.nodes["id"])
+    is_centre = subgraph.ids.isin([explanation.centre])
+    _draw_transfers(axes, subgraph, places, is_centre, mattered)
 
-    labels = {} if scene.labels is None else scene.labels.to_dict()
+    labels = {} if subgraph.labels is None else subgraph.labels.to_dict()
     given = [name for name in explanation.classes if name in labels.values()]
     # While there are colours enough, a class keeps its own from one drawing to the next.
     coloured = explanation.classes if len(explanation.classes) <= len(CLASS_COLOURS) else given
     palette = {n: c for n, c in zip(coloured, CLASS_COLOURS, strict=False) if n in given}
-    fills = [palette.get(labels.get(name), UNLABELLED) for name in scene.ids]
+    fills = [palette.get(labels.get(name), UNLABELLED) for name in subgraph.ids]
     fills = np.where(is_centre, COLOURS[1], fills).tolist()
     rims = np.where(mattered, "black", "white").tolist()
     axes.scatter(
@@ -50,7 +50,7 @@ def plot_case(explanation: Explanation) -> Figure:
         linewidths=1.5,
         zorder=3,
     )
-    for name, (x, y) in zip(scene.ids, places, strict=True):
+    for name, (x, y) in zip(subgraph.ids, places, strict=True):
         backing = {"facecolor": "white", "alpha": 0.7, "edgecolor": "none", "pad": 0.5}
         axes.text(
             x, y - 0.085, short(name, 13), ha="center", va="top", size=7.5, bbox=backing, zorder=4
@@ -73,15 +73,15 @@ def plot_case(explanation: Explanation) -> Figure:
 
 
 def _without_layout(width: float, height: float) -> Figure:
-    """Fixed margins save a pass of drawing."""
+    """A figure with no layout engine, since fixed margins save a pass of drawing."""
     figure = Figure(figsize=(width, height))
     figure.set_layout_engine("none")
     return figure
 
 
-def _layout(scene: Graph) -> np.ndarray:
-    """(n, 2) within the square from -1 to 1. Separate parts are kept three steps apart."""
-    network = nx.from_scipy_sparse_array(scene.symmetrised)
+def _layout(subgraph: Graph) -> np.ndarray:
+    """(n, 2) Kamada-Kawai positions from -1 to 1. Components are kept three hops apart."""
+    network = nx.from_scipy_sparse_array(subgraph.symmetrised)
     steps = dict(nx.all_pairs_shortest_path_length(network))
     distances = {a: {b: steps[a].get(b, 3) for b in network} for a in network}
     places = np.array(list(nx.kamada_kawai_layout(network, distances).values()))
@@ -91,23 +91,23 @@ def _layout(scene: Graph) -> np.ndarray:
 
 
 def _draw_transfers(
-    axes: Axes, scene: Graph, places: np.ndarray, is_centre: np.ndarray, mattered: np.ndarray
+    axes: Axes, subgraph: Graph, places: np.ndarray, is_centre: np.ndarray, mattered: np.ndarray
 ) -> None:
-    pairs = scene.transfers.adjacency(scene.n_nodes).tocoo()
+    pairs = subgraph.transfers.adjacency(subgraph.n_nodes).tocoo()
     ends, sizes = (
         np.array(pairs.coords)[:, pairs.row != pairs.col],
         pairs.data[pairs.row != pairs.col],
     )
-    is_telling = mattered[ends].any(axis=0) & (is_centre[ends].any(axis=0) | ~is_centre.any())
-    order = np.lexsort((-sizes, ~is_centre[ends].any(axis=0), ~is_telling))[:MOST_ARROWS]
-    has_amounts = (scene.transfers.amount != 1).any()
+    is_highlighted = mattered[ends].any(axis=0) & (is_centre[ends].any(axis=0) | ~is_centre.any())
+    order = np.lexsort((-sizes, ~is_centre[ends].any(axis=0), ~is_highlighted))[:MOST_ARROWS]
+    has_amounts = (subgraph.transfers.amount != 1).any()
     widths = 0.7 + 2.3 * np.sqrt(sizes / max(sizes.max(initial=0), 1e-300)) * has_amounts
-    bend = 0.12 * scene.directed
+    bend = 0.12 * subgraph.directed
     for rank, pair in enumerate(order):
         start, stop = places[ends[:, pair]]
-        colour = COLOURS[1] if is_telling[pair] else QUIET
+        colour = COLOURS[1] if is_highlighted[pair] else QUIET
         look: dict[str, Any] = {
-            "arrowstyle": "-|>" if scene.directed else "-",
+            "arrowstyle": "-|>" if subgraph.directed else "-",
             "mutation_scale": 11,
             "shrinkA": 8,
             "shrinkB": 9,
@@ -139,7 +139,7 @@ def _draw_transfers(
 
 
 def top_of(diagrams: Iterable[np.ndarray]) -> float:
-    """A height above all finite points."""
+    """An upper limit for the axes, above every finite birth and death in the diagrams."""
     values = np.concatenate([[1.0], *map(np.ravel, diagrams)])
     return float(1.15 * values[np.isfinite(values)].max())
 

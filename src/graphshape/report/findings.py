@@ -20,9 +20,10 @@ class Case:
 
 @dataclass(frozen=True)
 class Findings:
-    """`scores` has the columns `model`, `accuracy` and `note`, and our model in its first row.
+    """The content of a report.
 
-    `rival` names the row that the verdict compares it with. `unfamiliar` counts such rows among the
+    `scores` has the columns `model`, `accuracy` and `note`, and our model in its first row. `rival`
+    names the row that the verdict compares it with. `unfamiliar` counts such rows among the
     `unlabelled`. `diagrams` holds each class's typical diagrams of components and of rings.
     """
 
@@ -42,7 +43,7 @@ class Findings:
     diagrams: dict[Any, tuple[np.ndarray, np.ndarray]]
 
     def verdict(self) -> list[str]:
-        """How good the model is, whom that holds for, and whether it may be a fluke of the data."""
+        """Three sentences: the model's accuracy, which rows it holds for, and any shortcuts."""
         accuracy, (low, high) = self.scores.set_index("model")["accuracy"], self.interval
         return [
             f"On {self.job} like the {self.labelled:,} labelled ones, the model is right "

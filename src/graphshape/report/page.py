@@ -1,4 +1,4 @@
-"""One HTML page that needs nothing beside it."""
+"""The report as one self-contained HTML page."""
 
 import base64
 import hashlib
@@ -19,7 +19,7 @@ LONGEST_TEXT = 600
 
 
 def page(findings: Findings) -> bytes:
-    """Users' text is escaped, pictures are inert images, and only our own script may run."""
+    """Render the report. Users' text is escaped, images are inert, and only our script may run."""
     folder = files("graphshape.report")
     template, script, style = (
         (folder / f"page.{kind}").read_text("utf-8") for kind in ("html", "js", "css")
@@ -42,8 +42,8 @@ def page(findings: Findings) -> bytes:
         },
     }
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    own = {"script": script, "digest": digest, "style": style, "version": __version__}
-    return environment.from_string(template).render(found=findings, **pictures, **own).encode()
+    assets = {"script": script, "digest": digest, "style": style, "version": __version__}
+    return environment.from_string(template).render(found=findings, **pictures, **assets).encode()
 
 
 def _as_text(value: object) -> object:

@@ -1,4 +1,4 @@
-"""How every numba kernel is compiled, and grows its output."""
+"""Decorators that compile numba kernels, and a growable array for their output."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +14,7 @@ OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Notice(event.Listener):
-    """Says once why the first run is slow. Loading cached code raises no such event."""
+    """Logs once why the first run is slow. Loading cached code raises no compile event."""
 
     has_spoken = False
 
@@ -41,12 +41,12 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
 
 
 def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A kernel that counts no references to arrays. It must neither allocate nor return one."""
+    """Compile without numba's reference counting: it must neither allocate nor return an array."""
     return kernel(function, _nrt=False)
 
 
 def inlined_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """An inner kernel that only other kernels call, and that becomes part of their code."""
+    """Compile an inner kernel that only other kernels call, and inline it into them."""
     options = {"_nrt": False, "no_cpython_wrapper": True, **OPTIONS}
     return numba.njit(forceinline=True, **options)(function)
 

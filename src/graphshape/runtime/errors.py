@@ -1,4 +1,4 @@
-"""The one error that a user can remedy, and help in wording it."""
+"""`InputError`, and helpers that check arguments and word its messages."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -19,9 +19,9 @@ def quoted(value: Any) -> str:
 
 
 def printable(value: Any) -> str:
-    """A user's value with whatever could steer a terminal or break a page spelled out."""
+    """Escape the characters of a user's value that could control a terminal or break a page."""
     unsafe = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-    return re.sub(unsafe, lambda found: repr(found[0])[1:-1], str(value))
+    return re.sub(unsafe, lambda match: repr(match[0])[1:-1], str(value))
 
 
 def listed(values: Collection[Any], most: int = 5) -> str:
@@ -31,7 +31,7 @@ def listed(values: Collection[Any], most: int = 5) -> str:
 
 
 def extra(module: str, name: str) -> Any:
-    """An optional library, or an error with the command that installs it."""
+    """Import an optional module, or raise an error that says how to install the extra `name`."""
     try:
         return import_module(module)
     except ImportError:

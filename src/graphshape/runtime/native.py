@@ -1,4 +1,4 @@
-"""Process-wide state of the compiled libraries, which fits that run side by side must share."""
+"""Process-wide state of the compiled libraries, which concurrent fits must share."""
 
 import os
 import sys
@@ -26,7 +26,7 @@ _state = _State()
 
 
 def _after_fork() -> None:
-    """The parent's threads are gone, and any locks that they held would never be released."""
+    """Reset the state in a forked child, where locks held by the parent would never be released."""
     global _state
     _state = _State(is_forked=True)
 
@@ -36,18 +36,18 @@ if hasattr(os, "register_at_fork"):
 
 
 def openmp_threads(wanted: int) -> int:
-    """One in a forked child, where OpenMP would wait for the parent's threads forever."""
+    """Return `wanted`, or 1 in a forked child, where OpenMP would wait for lost threads forever."""
     return 1 if _state.is_forked else wanted
 
 
 def torch_lock() -> threading.Lock:
-    """Held while torch's thread count is read or set."""
+    """The lock to hold while reading or setting torch's thread count."""
     return _state.torch
 
 
 @contextmanager
 def lightgbm_with(threads: int) -> Iterator[tuple[ModuleType, int]]:
-    """LightGBM, and the `num_threads` to give it within this block.
+    """Yield the LightGBM module, and the `num_threads` to give it within this block.
 
     That count is the whole process's, and changing it under a running call can crash. Calls with
     the same count therefore run together, and one with another count waits for them.
@@ -74,7 +74,7 @@ def lightgbm_with(threads: int) -> Iterator[tuple[ModuleType, int]]:
 
 @contextmanager
 def linear_solver() -> Iterator[None]:
-    """For a scikit-learn fit that is stopped early on purpose, so that it does not warn.
+    """Silence the convergence warning of a scikit-learn fit that is stopped early on purpose.
 
     One runs at a time, since the warning filters and liblinear's random generator are global.
     """

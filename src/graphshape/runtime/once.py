@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-# Locks are kept apart from what they guard, so that this can still be sent to a cluster.
+# Locks are kept apart from what they guard, so that a store can be pickled for a cluster.
 _locks: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 _guard = threading.Lock()
 
 
 def once[Result](store: dict[Any, Any], key: Hashable, make: Callable[[], Result]) -> Result:
-    """`store[key]`, which the first to ask makes while any others wait."""
+    """Return `store[key]`. If it is missing, one thread calls `make` while any others wait."""
     with _guard:
         lock = _locks.setdefault((id(store), key), threading.RLock())
     with lock:

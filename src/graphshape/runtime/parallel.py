@@ -26,7 +26,7 @@ _stops: ContextVar[tuple[np.ndarray, ...]] = ContextVar("stops", default=())
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """`None` and -1 mean every core that this process may use; within a map, a chunk's share."""
+    """Resolve `n_jobs`: `None` and -1 mean all usable cores; inside a map, one chunk's share."""
     if n_jobs is None or n_jobs == -1:
         n_jobs = int(_usable_cores())
     check_count("The number of jobs", n_jobs, 1)
@@ -45,13 +45,16 @@ def bounded(n_jobs: int | None) -> Iterator[None]:
 
 
 def stop_if_asked() -> None:
-    """Long Python loops call this, since only the main thread sees Ctrl-C."""
+    """Raise `KeyboardInterrupt` if the enclosing map was stopped.
+
+    Long Python loops call this, since only the main thread sees Ctrl-C.
+    """
     if any(stop[0] for stop in _stops.get()):
         raise KeyboardInterrupt
 
 
 def stop_flag() -> np.ndarray:
-    """For a kernel to watch, where a single item may take long. `stop_if_asked` must follow it."""
+    """The (1,) flag that a long-running kernel polls to stop early. Call `stop_if_asked` after."""
     return next(iter(_stops.get()), np.zeros(1, dtype=bool))
 
 
@@ -84,10 +87,10 @@ def map_jobs[Result](
     send: tuple[Any, ...],
     finished: Callable[[int, Result], None] = lambda number, result: None,
 ) -> list[Result]:
-    """`work(*send, job)` for each long job, such as a fit, as chunks of one.
+    """Call `work(*send, job)` for each long job, such as a fit; results come back in order.
 
-    Each is about `n_nodes` nodes. Large ones run in turn with all threads, to spare memory.
-    `finished` hears of each result as it arrives.
+    Each job covers about `n_nodes` nodes. Large ones run in turn with all threads, to save memory.
+    `finished(number, result)` is called as each result arrives.
     """
     if len(jobs) > 1 and (cluster := connected.get()):
         return cluster.map(partial(_alone, work), [(job,) for job in jobs], send, finished)
@@ -96,9 +99,9 @@ def map_jobs[Result](
         finished(number, result := work(*send, jobs[number]))
         return result
 
-    if (lanes := jobs_at_once(len(jobs), n_jobs, n_nodes)) <= 1:
+    if (threads := jobs_at_once(len(jobs), n_jobs, n_nodes)) <= 1:
         return list(map(run, range(len(jobs))))
-    return _on_threads(run, len(jobs), (1, 1), lanes, thread_count(n_jobs) // lanes)
+    return _on_threads(run, len(jobs), (1, 1), threads, thread_count(n_jobs) // threads)
 
 
 def jobs_at_once(count: int, n_jobs: int | None, n_nodes: int) -> int:
@@ -109,29 +112,37 @@ def jobs_at_once(count: int, n_jobs: int | None, n_nodes: int) -> int:
 
 
 def _alone[Result](work: Callable[..., Result], *arguments: Any) -> Result:
-    """A worker's thread stands for one core."""
+    """Call `work` single-threaded, since each thread of a Dask worker stands for one core."""
     with bounded(1):
         return work(*arguments)
 
 
 def _on_threads[Result](
-    work: Callable[[int, int], Result], count: int, sizes: tuple[int, int], lanes: int, share: int
+    work: Callable[[int, int], Result],
+    count: int,
+    sizes: tuple[int, int],
+    threads: int,
+    threads_per_chunk: int,
 ) -> list[Result]:
-    """Chunks are sized to take a tenth of a second, as a running kernel cannot be stopped."""
+    """Run `work(start, stop)` over `range(count)` on `threads` threads, with dynamic scheduling.
+
+    Chunks are sized within `sizes` to take a tenth of a second, as a running kernel cannot be
+    stopped. Maps nested in a chunk may use `threads_per_chunk` threads.
+    """
     results: dict[int, Result] = {}
     smallest, largest = sizes
     taken, lock, stopped = 0, threading.Lock(), np.zeros(1, dtype=bool)
 
     def drain() -> None:
         nonlocal taken
-        _allowance.set(share), _stops.set((*_stops.get(), stopped))
+        _allowance.set(threads_per_chunk), _stops.set((*_stops.get(), stopped))
         size = smallest
         try:
             while not stopped[0]:
                 stop_if_asked()
                 with lock:  # towards the end chunks shrink, so that all threads finish together
                     start = taken
-                    fair = count if lanes == 1 else (count - start) // (2 * lanes)
+                    fair = count if threads == 1 else (count - start) // (2 * threads)
                     taken = start + min(size, max(fair, smallest))
                     stop = min(taken, count)
                 if start >= max(count, 1):
@@ -149,7 +160,7 @@ def _on_threads[Result](
     helps = threading.current_thread() is not threading.main_thread()
     try:
         pool = _pool(os.getpid())
-        others = [pool.submit(copy_context().run, drain) for _ in range(lanes - helps)]
+        others = [pool.submit(copy_context().run, drain) for _ in range(threads - helps)]
         if helps:
             copy_context().run(drain)
         while wait(others, timeout=1).not_done:  # Windows delivers Ctrl-C only between waits
@@ -163,12 +174,12 @@ def _on_threads[Result](
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """One per process, since threads do not survive a fork. It starts threads only on demand."""
+    """This process's thread pool, since threads do not survive a fork. They start on demand."""
     return ThreadPoolExecutor(4096, thread_name_prefix="graphshape")
 
 
 def _one_blas_thread() -> AbstractContextManager[Any]:
-    """Its rounding depends on its threads, and they would compete with ours.
+    """Limit BLAS to one thread: its rounding depends on its threads, which compete with ours.
 
     The limit is the whole process's, so only the caller that lowers it gives it back.
     """

@@ -10,7 +10,7 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
 
 
 def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets of the chosen rows laid end to end, and where their entries are stored now."""
+    """Select `rows`: return their new offsets, and the indices of their entries in the old data."""
     lengths = offsets[rows + 1] - offsets[rows]
     chosen = offsets_of(lengths)
     return chosen, np.arange(chosen[-1]) + np.repeat(offsets[rows] - chosen[:-1], lengths)

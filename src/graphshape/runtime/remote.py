@@ -37,19 +37,20 @@ def cluster(address: str | None) -> Iterator[None]:
             f"No Dask scheduler answers at {quoted(address)}. Check the address, such as "
             "tcp://head:8786, and that `dask scheduler` runs there."
         ) from None
-    own = Cluster(client, address)
-    token = connected.set(own)
+    connection = Cluster(client, address)
+    token = connected.set(connection)
     try:
-        own.check_workers()
+        connection.check_workers()
         yield
     finally:
         connected.reset(token)
-        own.close()
+        connection.close()
 
 
 class Cluster:
-    """Data goes to the workers as plugins, which the scheduler also gives to any that join later.
+    """A connection to a Dask cluster, which maps work over chunks.
 
+    Data goes to the workers as plugins, which the scheduler also gives to any that join later.
     Scattered data would be lost with a worker, and Dask thins out its copies between two maps.
     """
 
@@ -62,17 +63,18 @@ class Cluster:
             """Defined here, so that it is sent whole and runs without graphshape."""
             from importlib.metadata import distributions
 
-            return next((found.version for found in distributions(name="graphshape")), "none")
+            return next((package.version for package in distributions(name="graphshape")), "none")
 
         self._threads()
-        if others := set(self.client.run(installed).values()) - {own := version("graphshape")}:
+        versions, local_version = set(self.client.run(installed).values()), version("graphshape")
+        if others := versions - {local_version}:
             raise InputError(
                 f"A worker of {quoted(self.address)} has graphshape {quoted(min(others))}. "
-                f"Install {own} on all of them."
+                f"Install {local_version} on all of them."
             )
 
     def spans(self, count: int, largest: int) -> list[tuple[int, int]]:
-        """A task costs about a millisecond, so chunks may be larger than on threads."""
+        """Split `range(count)` into chunks, which may be large, as a task costs about 1 ms."""
         threads = self._threads()
         size = min(largest, -(-count // (threads * CHUNKS_PER_THREAD)))
         size = max(size, count // (threads * MOST_CHUNKS_PER_THREAD))
@@ -140,7 +142,7 @@ class Cluster:
         return sum(threads.values()) or 1
 
     def _send(self, value: Any) -> list[str]:
-        """The names of a value's pieces. Equal values are sent once."""
+        """Send a value to the workers, once per content, and return the names of its pieces."""
         import distributed
         import joblib
 
@@ -159,7 +161,7 @@ class Cluster:
 
 
 class _Names:
-    """Opaque to Dask, which would take them for the keys of tasks."""
+    """Hides the names of sent pieces from Dask, which would take them for the keys of tasks."""
 
     def __init__(self, names: tuple[list[str], ...]) -> None:
         self.names = names

@@ -1,4 +1,4 @@
-"""A few neighbouring numbers as one value, which the processor adds up in one instruction.
+"""SIMD vectors for numba kernels: adjacent numbers that the processor adds in one instruction.
 
 numba vectorises loops, but not sums that are carried from one row of a sparse matrix's entries to
 the next. These operations work only inside kernels, and check no bounds.
@@ -27,7 +27,7 @@ class _Model(models.PrimitiveModel):
 
 @intrinsic(prefer_literal=True)
 def zeros(_: Any, like: Any, count: Any) -> Any:
-    """`count`, a constant, numbers of the array's type."""
+    """A SIMD vector of `count` zeros with the dtype of the array `like`. `count` is a constant."""
     kind = Vector(like.dtype, count.literal_value)
     return kind(like, count), lambda context, *_: ir.Constant(context.get_value_type(kind), None)
 
