@@ -1,4 +1,4 @@
-"""Which column of a table is which."""
+"""Finding a table's columns by name or by role."""
 
 import re
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ def named_columns(table: pd.DataFrame, names: Columns | None, option: str) -> li
     wanted = column_list(names)
     if isinstance(names, str) and names not in table.columns:
         wanted = [name.strip() for name in names.split(",")]
-    found = []
+    columns = []
     for name in wanted:
         matches = (
             [column for column in table.columns if column == name]
@@ -39,8 +39,8 @@ def named_columns(table: pd.DataFrame, names: Columns | None, option: str) -> li
                 f"{problem} {quoted(name)} (--{option}). "
                 f"The columns are {listed(table.columns, 20)}."
             )
-        found.append(matches[0])
-    return found
+        columns.append(matches[0])
+    return columns
 
 
 def has_columns(table: pd.DataFrame, names: Columns | None) -> bool:
@@ -51,10 +51,10 @@ def has_columns(table: pd.DataFrame, names: Columns | None) -> bool:
 
 
 def usual_columns(table: pd.DataFrame, role: str, taken: Iterable[Any] = ()) -> list[Any]:
-    """The free columns with a usual name for the role, the preferred name first."""
+    """The columns not yet `taken` that have a usual name for the role, the preferred name first."""
     usual, taken = _RANKS[role], list(taken)
-    found = [c for c in table.columns if plain_name(c) in usual and c not in taken]
-    return sorted(found, key=lambda column: usual[plain_name(column)])
+    columns = [c for c in table.columns if plain_name(c) in usual and c not in taken]
+    return sorted(columns, key=lambda column: usual[plain_name(column)])
 
 
 def find_columns(
@@ -66,34 +66,34 @@ def find_columns(
     """
     if names is not None:
         return [] if names == "" else named_columns(table, names, role)
-    found = usual_columns(table, role, taken)
+    columns = usual_columns(table, role, taken)
     if role in ("time", "id", "graph"):  # a row may state these in several ways
-        found = [c for c in found if plain_name(c) == plain_name(found[0])]
-    if len(found) > 1:
-        raise InputError(f"{listed(found)} could each be the {role}. Name one with --{role}.")
-    return found
+        columns = [c for c in columns if plain_name(c) == plain_name(columns[0])]
+    if len(columns) > 1:
+        raise InputError(f"{listed(columns)} could each be the {role}. Name one with --{role}.")
+    return columns
 
 
 def find_column(table: pd.DataFrame, role: str, name: str | None, taken: Iterable[Any] = ()) -> Any:
     """As `find_columns`, for a role that one column fills; `None` if there is none."""
-    found = find_columns(table, role, name, taken)
-    if len(found) > 1:
-        raise InputError(f"--{role} takes one column, not {listed(found)}.")
-    return found[0] if found else None
+    columns = find_columns(table, role, name, taken)
+    if len(columns) > 1:
+        raise InputError(f"--{role} takes one column, not {listed(columns)}.")
+    return columns[0] if columns else None
 
 
 def id_columns(table: pd.DataFrame, names: Columns | None, taken: Iterable[Any]) -> list[Any]:
-    """The columns asked for, else the one with a usual name, else the first."""
+    """The id columns: those asked for, else the one with a usual name, else the first."""
     taken = list(taken)
-    found = find_columns(table, "id", names, taken)
-    if found and names is None and is_counter(table[found[0]]):
-        for rival in usual_columns(table, "id", taken + found):
-            ids = table[rival].astype("str")
+    columns = find_columns(table, "id", names, taken)
+    if columns and names is None and is_counter(table[columns[0]]):
+        for candidate in usual_columns(table, "id", taken + columns):
+            ids = table[candidate].astype("str")
             if ids.is_unique and not ids.str.contains(" ").any():
-                problem = f"{listed([*found, rival])} could each be the id."
+                problem = f"{listed([*columns, candidate])} could each be the id."
                 raise InputError(f"{problem} Name one with --id.")
-    if found:
-        return found
+    if columns:
+        return columns
     for column in table.columns:
         # pandas leaves no name above an index, which holds row numbers or else ids.
         if column not in taken and not (is_unnamed(column) and _are_whole(table[column])):

@@ -1,4 +1,4 @@
-"""Amounts in several currencies, as amounts in one."""
+"""Converting amounts in several currencies to one."""
 
 import re
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ def currency_in(header: Any) -> str | None:
 
 
 def checked_rates(pairs: Any) -> dict[str, float]:
-    """By currency code, from a mapping or a Series."""
+    """Validate a mapping or Series of exchange rates, and return them by currency code."""
     if not isinstance(pairs, Mapping | pd.Series):
         raise InputError("rates must map each currency to the value of one unit of it.")
     rates: dict[str, float] = {}
@@ -47,9 +47,10 @@ def checked_rates(pairs: Any) -> dict[str, float]:
 def conversion(
     currencies: pd.Series | None, rates: Mapping[str, float] | None
 ) -> tuple[np.ndarray | float, dict[str, float] | None]:
-    """The factor on each amount, given each row's currency where it is known; and the rates used.
+    """Return the exchange factor for each amount, and the rates used.
 
-    A single currency needs no rate. It gets the rate 1, so that later data in another is refused.
+    `currencies` holds each row's currency where it is known. A single currency needs no rate. It
+    gets the rate 1, so that later data in another is refused.
     """
     if currencies is None or currencies.isna().all():
         if rates and set(rates.values()) != {1}:

@@ -41,7 +41,10 @@ class EdgeOptions:
 
 @dataclass(frozen=True)
 class EdgeColumns:
-    """Several `weight` columns add up. With `debit` or `credit`, `source` is the own account."""
+    """The resolved columns of an edge table, by role.
+
+    Several `weight` columns add up. With `debit` or `credit`, `source` is the statement's account.
+    """
 
     source: list[Any]
     target: list[Any]
@@ -57,8 +60,8 @@ class EdgeColumns:
         return [*self.weight, *column_list(self.debit), *column_list(self.credit)]
 
     def __str__(self) -> str:
-        roles = {role: column_list(found) for role, found in vars(self).items()}
-        return "; ".join(f"{role} {listed(found)}" for role, found in roles.items() if found)
+        roles = {role: column_list(names) for role, names in vars(self).items()}
+        return "; ".join(f"{role} {listed(names)}" for role, names in roles.items() if names)
 
 
 def edge_columns(
@@ -102,12 +105,12 @@ def edge_columns(
         raise InputError("--source and --target must name equally many columns.")
     if asked.weight is None and not is_statement:
         _check_no_amount_is_left(table, free, weight)
-    found = EdgeColumns(source, target, weight, debit, credit, None, time, features)
-    return replace(found, currency=_currency(table, asked, found.amounts, currencies))
+    resolved = EdgeColumns(source, target, weight, debit, credit, None, time, features)
+    return replace(resolved, currency=_currency(table, asked, resolved.amounts, currencies))
 
 
 def holds_numbers(values: pd.Series) -> bool:
-    """Judged by most of the first cells, whether they are typed or text."""
+    """Whether a column is numeric: by its dtype, or else by most of its first cells as text."""
     if values.dtype.kind in "biufmM":
         return values.dtype.kind in "iuf"
     sample = [str(cell) for cell in values.dropna()[:SAMPLED_ROWS]]
@@ -124,7 +127,7 @@ def _with_known_export(table: pd.DataFrame, asked: EdgeOptions) -> EdgeOptions:
 
 
 def _statement_amounts(table: pd.DataFrame, asked: EdgeOptions, taken: list[Any]) -> list[Any]:
-    """The debit and credit columns; `None` for each that there is not."""
+    """Find a statement's debit and credit columns; `None` stands for one that is absent."""
     names = {"debit": asked.debit, "credit": asked.credit}
     if any(names.values()):
         if asked.weight:
@@ -132,16 +135,18 @@ def _statement_amounts(table: pd.DataFrame, asked: EdgeOptions, taken: list[Any]
         return [find_column(table, role, name or "") for role, name in names.items()]
     # Beside an amount, these names are accounts; beside a sender, they give no direction.
     if asked.weight is None and not any(usual_columns(table, r) for r in ("weight", "source")):
-        found = [find_column(table, role, name, taken) for role, name in names.items()]
-        if None not in found:
-            return found
+        columns = [find_column(table, role, name, taken) for role, name in names.items()]
+        if None not in columns:
+            return columns
     return [None, None]
 
 
 def _one_end(table: pd.DataFrame, role: str, option: str, taken: list[Any]) -> list[Any]:
-    if len(found := usual_columns(table, role, taken)) > 1:
-        raise InputError(f"{listed(found)} could each be the {option}. Name one with --{option}.")
-    return found
+    if len(candidates := usual_columns(table, role, taken)) > 1:
+        raise InputError(
+            f"{listed(candidates)} could each be the {option}. Name one with --{option}."
+        )
+    return candidates
 
 
 def _check_enough(table: pd.DataFrame, free: list[Any], source: Any, target: Any) -> None:
@@ -161,7 +166,7 @@ def _unnamed_ends(
     weight: list[Any],
     asked: EdgeOptions,
 ) -> tuple[list[Any], list[Any]]:
-    """The ends, where the table holds nothing else but perhaps a number."""
+    """Infer the source and target columns, where the table has at most one number besides."""
     needed = (not source) + (not target)
     _check_enough(table, free, source, target)
     ends, rest = free[:needed], free[needed:]
@@ -187,7 +192,7 @@ def _unnamed_ends(
 
 
 def _check_unsigned(amounts: pd.Series) -> None:
-    """On a statement a sign gives the direction, but banks and card issuers differ in how."""
+    """Refuse a statement's signed amounts: banks and card issuers differ in what a sign means."""
     if amounts.astype("str").str.contains("^\\D*[-(\u2212]|-$", na=False).any():
         name = quoted(amounts.name)
         raise InputError(

@@ -34,11 +34,11 @@ class EdgeTable:
     rates: dict[str, float] | None
 
     def transfers(self, source: np.ndarray, target: np.ndarray) -> Transfers:
-        """Between the given positions."""
+        """These rows as `Transfers`, with the given node positions as their ends."""
         return Transfers(source, target, self.amount, self.time, self.features)
 
     def with_sided_ids(self, nodes: pd.DataFrame, columns: NodeColumns) -> pd.DataFrame:
-        """A node table whose ids are spelled as those of the edges."""
+        """Prefix a node table's ids with their side, as in the edges, if the graph is bipartite."""
         if not self.sides:
             return nodes
         known = as_index(pd.concat([self.source, self.target]).unique())
@@ -49,7 +49,7 @@ class EdgeTable:
 
 
 def with_both_ends(rows: pd.DataFrame, columns: EdgeColumns, name: str = "Edges") -> pd.DataFrame:
-    """Without the rows that have no counterparty, such as fees and new contracts."""
+    """Drop the rows that have no counterparty, such as fees and new contracts."""
     ends = columns.source + columns.target
     if not (gaps := [column for column in ends if rows[column].hasnans]):
         return rows
@@ -74,7 +74,7 @@ def edge_table(
     rates: Mapping[str, float] | None = None,
     currencies: pd.Series | None = None,
 ) -> EdgeTable:
-    """`keys` are the columns of graph ids, and `currencies` each row's, where it is known."""
+    """Build an `EdgeTable`. `keys` are the columns of graph ids; `currencies` has one per row."""
     source, target = id_column(rows, columns.source), id_column(rows, columns.target)
     sides = columns.source + columns.target if bipartite else []
     if len(sides) > 2 or (sides and _side(sides[0]) == _side(sides[1])):
@@ -107,7 +107,7 @@ def edge_table(
 def edges_of_frame(
     rows: pd.DataFrame, asked: EdgeOptions, keys: list[Any], bipartite: bool, rates: Any
 ) -> EdgeTable:
-    """From a table whose cells need no parsing. Columns numbered from 0 count as no header."""
+    """Build an `EdgeTable` from typed cells. Columns numbered from 0 count as no header."""
     has_header = not all(isinstance(name, int) for name in rows.columns)
     columns = edge_columns(rows, asked, keys, has_header)
     rows = with_both_ends(rows, columns)
@@ -159,7 +159,7 @@ def _is_neo4j(column: Any) -> bool:
 
 
 def _side(column: Any) -> str:
-    """What the ids of one end start with: its column's name, or Neo4j's id space."""
+    """The id prefix of one side of a bipartite graph: its column's name, or Neo4j's id space."""
     return f"{unit_of(column) if _is_neo4j(column) else column}:".lower()
 
 
@@ -174,7 +174,7 @@ def _check_one_id_space(source: pd.Series, target: pd.Series) -> None:
 
 
 def sided_ids(ids: pd.Index, column: Any, sides: list[Any], known: pd.Index) -> pd.Index:
-    """The ids in a table's `column`, as a bipartite graph with the `known` ids spells them."""
+    """Prefix the ids of a table's `column` with their side, to match a graph's `known` ids."""
     ids, prefixes = ids.astype("str"), [_side(side) for side in sides]
     if _side(column) in prefixes:
         return _side(column) + ids

@@ -68,15 +68,15 @@ def from_pyg(data: Any) -> Graph:
         graph.labels = codes.map(dict(enumerate(data.classes))) if "classes" in data else codes
     others = {key: data[key] for key in set(data.keys()) - PYG_FIELDS}
     graph.extras["pyg"] = {
-        key: own
-        for key, own in others.items()
+        key: attribute
+        for key, attribute in others.items()
         if not data.is_edge_attr(key) or data.is_node_attr(key)
     }
     return graph
 
 
 def check_one_target(graph: Graph, n_rows: int) -> None:
-    """Say why a `y` that has given no labels is of no use, for this many labelled rows."""
+    """Raise if PyG's `y` has several targets for each of `n_rows` rows, or holds floats."""
     if (y := graph.extras.get("pyg", {}).get("y")) is None:
         return
     if y.numel() > n_rows and (len(y) == n_rows or n_rows == 1):

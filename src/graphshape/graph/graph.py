@@ -63,7 +63,7 @@ class Graph:
         self.directed = directed
         self.features = _checked_features(features, self.ids)
         self.labels = labels_by_id(labels, self.ids)
-        # How its files were read, or what another library's graph held, for the way back.
+        # How its files were read, or what another library's graph held, to convert it back.
         self.extras: dict[str, Any] = {}
 
     @classmethod
@@ -110,7 +110,7 @@ class Graph:
 
     @classmethod
     def from_tables(cls, edges: EdgeTable, nodes: NodeTable | None, directed: bool) -> Self:
-        """As `from_edges`, once the columns' roles are settled."""
+        """Build a graph as `from_edges` does, from tables whose columns are already resolved."""
         nodes = nodes or NodeTable(pd.DataFrame())
         ids, (source, target, described) = number_ids(
             edges.source, edges.target, nodes.features.index
@@ -196,7 +196,7 @@ class Graph:
 
     @cached_property
     def adjacency(self) -> sparse.csr_array:
-        """(n, n) summed sizes of the amounts from row to column. A zero amount is stored."""
+        """(n, n) summed absolute amounts from row to column. A zero amount is stored."""
         return self.arcs.adjacency(self.n_nodes)
 
     @cached_property
@@ -232,7 +232,7 @@ class Graph:
 def check_overlap(
     ids: pd.Index, source: np.ndarray, target: np.ndarray, described: np.ndarray
 ) -> pd.Index:
-    """The described ids that have no edge. A node table of only such ids is refused."""
+    """Return the node table's ids that have no edge; raise if that is all of them."""
     linked = np.zeros(len(ids), dtype=bool)
     linked[source] = linked[target] = True
     isolated = ids[described[~linked[described]]]

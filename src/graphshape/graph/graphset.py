@@ -86,7 +86,7 @@ class GraphSet:
         ids: Any,
         labels: Labels | None = None,
     ) -> Self:
-        """From the attributes themselves. Transfers must be in the order of their graphs."""
+        """Build a set from its attributes. Transfers must be in the order of their graphs."""
         return cls.__new__(cls)._store(union, offsets, node_ids, ids, labels)
 
     @classmethod
@@ -134,7 +134,7 @@ class GraphSet:
 
     @classmethod
     def from_tables(cls, edges: EdgeTable, nodes: NodeTable | None, directed: bool) -> Self:
-        """As `from_edges`, once the columns' roles are settled."""
+        """Build a set as `from_edges` does, from tables whose columns are already resolved."""
         nodes = nodes or NodeTable(pd.DataFrame())
         in_graphs, described_ids = nodes.places or ([], nodes.features.index)
         ids, (owner, described_owner) = number_ids(edges.graph, in_graphs)
@@ -165,7 +165,7 @@ class GraphSet:
 
     @property
     def n_nodes(self) -> int:
-        """In all graphs together."""
+        """The number of nodes in all graphs together."""
         return self.union.n_nodes
 
     @property
@@ -227,14 +227,14 @@ class GraphSet:
         return self.from_union(union, offsets, self.node_ids[nodes], ids, labels)
 
     def blocks(self, rows: np.ndarray) -> list[np.ndarray]:
-        """The positions of some graphs in runs that fit in memory; in one run, if all do."""
+        """Split the graph positions `rows` into blocks that fit in memory; one block if all do."""
         totals = np.cumsum(self.sizes[rows])
         if not len(rows) or totals[-1] <= MOST_NODES_AT_ONCE:
             return [rows]
         return np.split(rows, np.flatnonzero(np.diff(totals // NODES_PER_BLOCK)) + 1)
 
     def span(self, start: int, stop: int) -> Self:
-        """These graphs' transfers alone, without ids, attributes or labels, and so quickly."""
+        """A fast slice of the set: transfers only, without ids, node attributes or labels."""
         offsets = self.offsets[start : stop + 1] - (first := self.offsets[start])
         rows = self.union.transfers.take(slice(*self._transfer_offsets[[start, stop]]))
         ids, rows = (
@@ -261,7 +261,7 @@ def graph_columns(edges: pd.DataFrame, graph: Columns | None) -> list[Any]:
 
 
 def _stacked_features(graphs: list[Graph]) -> pd.DataFrame | None:
-    """Columns match by name or number; one that a graph lacks is a gap there."""
+    """Stack the graphs' features by column name or number, with gaps where a graph lacks one."""
     if all(graph.features is None for graph in graphs):
         return None
     tables = [

@@ -9,7 +9,7 @@ from graphshape.graph.currencies import CODES
 
 
 def _joined(*parts: str) -> list[str]:
-    """Each word of the first text followed by each of the next. A dash stands for nothing."""
+    """Concatenate one word of each part, in every combination. A dash is the empty word."""
     return ["".join(words).replace("-", "") for words in product(*map(str.split, parts))]
 
 
@@ -79,13 +79,13 @@ def plain_name(name: Any) -> str:
 
 
 def words_of(name: Any) -> set[str]:
-    """`fromUser_id` gives from, user and id."""
+    """The lower-case words of a name: `fromUser_id` gives from, user and id."""
     return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
 
 
 def unit_of(name: Any) -> str | None:
     """What stands in brackets at the end of a name."""
-    return found[1] if (found := re.search(_UNIT, str(name))) else None
+    return match[1] if (match := re.search(_UNIT, str(name))) else None
 
 
 def is_unnamed(name: Any) -> bool:

@@ -11,7 +11,7 @@ from graphshape.runtime.errors import InputError, listed, quoted
 type Labels = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]
 MOST_CLASSES, MOST_NUMBERS_AS_CLASSES = 1000, 10
-FEWEST_FOR_KERNEL = 4_000_000  # rows, from which loading it pays
+FEWEST_FOR_KERNEL = 4_000_000  # rows; with fewer, loading numba costs more than it saves
 
 
 def as_index(values: Any) -> pd.Index:
@@ -44,7 +44,7 @@ def number_ids(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
     order = _order_of(ids)
     ranks = np.empty(len(ids), dtype=np.int32)
     ranks[order] = np.arange(len(ids))
-    return ids[order], [ranks[own] for own in codes]
+    return ids[order], [ranks[column_codes] for column_codes in codes]
 
 
 def _factorize(columns: list[pd.Index]) -> tuple[list[np.ndarray], pd.Index]:
@@ -52,8 +52,8 @@ def _factorize(columns: list[pd.Index]) -> tuple[list[np.ndarray], pd.Index]:
     if sum(map(len, filled)) >= FEWEST_FOR_KERNEL and all(c.dtype == "str" for c in filled):
         from graphshape.graph.numbering import factorize_text  # loads numba
 
-        if found := factorize_text([column.astype("str") for column in columns]):
-            return found
+        if factorized := factorize_text([column.astype("str") for column in columns]):
+            return factorized
     codes, ids = pd.factorize(filled[0].append(filled[1:]))
     return np.split(codes, np.cumsum([len(column) for column in columns]))[:-1], ids
 
@@ -80,7 +80,7 @@ def known_labels(labels: Labels) -> pd.Series:
 
 
 def _one_label(value: Any) -> Any:
-    """A label that is wrapped in a list, an array or a tensor, as a plain value."""
+    """Unwrap a single label from a list, an array or a tensor."""
     if isinstance(value, list | set | dict | np.ndarray) or hasattr(value, "detach"):
         items = np.ravel(value.tolist() if hasattr(value, "tolist") else np.array([*value], object))
         if len(items) != 1:
@@ -89,9 +89,9 @@ def _one_label(value: Any) -> Any:
     return value
 
 
-def several_labels(found: str) -> InputError:
+def several_labels(example: str) -> InputError:
     return InputError(
-        f"Each row needs one label, not several, as in {found}. Give the class itself, or fit a "
+        f"Each row needs one label, not several, as in {example}. Give the class itself, or fit a "
         "model for each label."
     )
 
@@ -118,11 +118,11 @@ def labels_by_id(labels: Labels | None, ids: pd.Index) -> pd.Series | None:
 
 
 def check_classes(labels: pd.Series) -> pd.Index:
-    """The sorted classes, if there is something to learn from them."""
+    """Return the sorted classes. Raise if they are too few, too many, or look like measurements."""
     classes = sorted_unique(as_index(labels).infer_objects())
     if len(classes) < 2:
-        found = f"Every label is {listed(classes)}" if len(classes) else "There are no labels"
-        raise InputError(f"{found}. Give examples of at least two classes.")
+        problem = f"Every label is {listed(classes)}" if len(classes) else "There are no labels"
+        raise InputError(f"{problem}. Give examples of at least two classes.")
     if _are_measurements(classes, len(labels)):
         raise InputError(
             f"The labels ({listed(classes, 3)}) look like measurements, and regression is not "
@@ -161,7 +161,7 @@ def checked_ids(ids: Any, count: int, things: str) -> pd.Index:
 
 
 def is_by_id(index: pd.Index, ids: pd.Index) -> bool:
-    """False for pandas's row numbers, 0 to n - 1, unless those are the ids too."""
+    """Whether `index` holds ids. Row numbers, 0 to n - 1, count only if they are the ids too."""
     return not index.equals(pd.RangeIndex(len(ids))) or bool(ids.isin(index).all())
 
 

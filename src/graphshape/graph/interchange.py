@@ -26,7 +26,7 @@ def library_of(value: Any) -> str:
 
 
 def as_graph(value: Any, label: Any = None) -> Graph:
-    """`label` names the node attribute that holds labels, in NetworkX or igraph."""
+    """Convert any library's graph. `label` names a node attribute in NetworkX or igraph."""
     if (library := library_of(value)) in ("networkx", "igraph"):
         return (from_networkx if library == "networkx" else from_igraph)(value, label)
     if label is not None:
@@ -59,7 +59,7 @@ def from_igraph(network: Any, label: Any = None, weight: str = "weight") -> Grap
     nodes, edges = ([item.attributes() for item in part] for part in (network.vs, network.es))
     names = as_index([record.get("name") for record in nodes])
     if is_named := names.is_unique and not names.hasnans:
-        nodes = [{key: own for key, own in record.items() if key != "name"} for record in nodes]
+        nodes = [{key: value for key, value in record.items() if key != "name"} for record in nodes]
     ids = names if is_named else pd.RangeIndex(len(nodes))
     graph = _from_records(
         ids, nodes, network.get_edgelist(), edges, network.is_directed(), label, weight
@@ -77,14 +77,14 @@ def _from_records(
     label: Any,
     weight: str,
 ) -> Graph:
-    """Node attributes that can be no features are kept in `extras`, for the way back."""
+    """Build a graph from attribute dicts. Those unfit as features stay in `extras`, for export."""
     table, links = _table(nodes).set_axis(ids), _table(edges)
     if label is not None and label not in table:
         raise InputError(
             f"There is no node attribute {quoted(label)}, only {listed(table.columns, 20)}."
         )
     labels = None if label is None else table.pop(label)
-    flat = [name for name, own in table.items() if not _holds_nested(own)]
+    flat = [name for name, values in table.items() if not _holds_nested(values)]
     usable = feature_columns(table[flat])
     amount = as_floats(links.pop(weight).fillna(1)) if weight in links else np.ones(len(edges))
     time = None
@@ -92,7 +92,9 @@ def _from_records(
         links["time"].dtype.kind == "M" or all(isinstance(t, Real) for t in links["time"])
     ):
         time = as_floats(links.pop("time"))
-    links = links.apply(lambda own: own.map(_frozen, "ignore") if _holds_nested(own) else own)
+    links = links.apply(
+        lambda cells: cells.map(_frozen, "ignore") if _holds_nested(cells) else cells
+    )
     source, target = np.array(ends, dtype=np.int32).reshape(-1, 2).T
     rows = Transfers(source, target, amount, time, links if links.shape[1] else None)
     graph = Graph(
@@ -107,7 +109,7 @@ def _from_records(
 
 
 def _table(records: Records) -> pd.DataFrame:
-    """Whole numbers and truth values stay so, also where some records lack them."""
+    """Records as a table. Integers and booleans keep their types, also where some are missing."""
     names = {key: None for record in records for key in record}
     columns = {n: pd.Series([record.get(n) for record in records], dtype=object) for n in names}
     table = pd.DataFrame(columns, index=range(len(records)))
@@ -122,9 +124,9 @@ def _holds_nested(values: pd.Series) -> bool:
 
 
 def _frozen(value: Any) -> Any:
-    """Transfers are sorted by their content, which must therefore have a hash."""
+    """Make nested values hashable, as tuples, since transfers are sorted by their content."""
     if isinstance(value, dict):
-        return tuple((key, _frozen(own)) for key, own in value.items())
+        return tuple((key, _frozen(item)) for key, item in value.items())
     return tuple(map(_frozen, value)) if isinstance(value, NESTED) else value
 
 
@@ -145,8 +147,8 @@ def _node_records(graph: Graph) -> Records:
 
 
 def _edge_records(rows: Transfers) -> Records:
-    own = {"weight": rows.amount} | ({} if rows.time is None else {"time": rows.time})
-    return _records(pd.concat([rows.features, pd.DataFrame(own)], axis=1))
+    columns = {"weight": rows.amount} | ({} if rows.time is None else {"time": rows.time})
+    return _records(pd.concat([rows.features, pd.DataFrame(columns)], axis=1))
 
 
 def to_networkx(graph: Graph, multigraph: bool = False) -> Any:

@@ -12,7 +12,7 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def factorize_text(columns: list[pd.Index]) -> tuple[list[np.ndarray], pd.Index] | None:
-    """Each column as places among the distinct values of all; `None` if two hashes ever collide.
+    """Return each column's codes and the distinct values of all; `None` if two hashes collide.
 
     Rows are matched by a 64-bit hash, so that many look-ups can wait for memory at once. Their
     bytes are compared afterwards.
@@ -21,13 +21,13 @@ def factorize_text(columns: list[pd.Index]) -> tuple[list[np.ndarray], pd.Index]
     chunks = [chunk for chunk in whole.cast(pa.large_string()).chunks if len(chunk)]
     places = np.split(codes := np.empty(len(whole), np.int32), np.cumsum([len(c) for c in chunks]))
     slots, seen, distinct = np.full((2, 2), EMPTY), np.empty(0, np.int64), []
-    for chunk, own in zip(chunks, places, strict=False):
+    for chunk, chunk_codes in zip(chunks, places, strict=False):
         if 3 * (len(seen) + len(chunk)) > 2 * len(slots):
             slots = np.full((1 << (2 * (len(seen) + len(chunk))).bit_length(), 2), EMPTY)
             _look_up(seen, slots, 0, np.empty(len(seen), np.int32), np.empty_like(seen))
         hashes, firsts = np.empty((2, len(chunk)), np.int64)
         _hash(*_parts(chunk), hashes)
-        firsts = firsts[: _look_up(hashes, slots, len(seen), own, firsts)]
+        firsts = firsts[: _look_up(hashes, slots, len(seen), chunk_codes, firsts)]
         seen = np.concatenate([seen, hashes[firsts]])
         distinct.append(chunk.take(firsts))
     values = pa.concat_arrays(distinct)
@@ -58,7 +58,10 @@ def _hash(starts: np.ndarray, letters: np.ndarray, hashes: np.ndarray) -> None:
 def _look_up(
     hashes: np.ndarray, slots: np.ndarray, count: int, codes: np.ndarray, firsts: np.ndarray
 ) -> int:
-    """Slots hold a hash and its code. Returns how many were new; `firsts` gets their rows."""
+    """Fill `codes` from the open-addressing table `slots` of (hash, code), adding new hashes.
+
+    New codes start at `count`. Returns how many were added; `firsts` gets their rows.
+    """
     mask, added = len(slots) - 1, 0
     for row in range(len(hashes)):  # without a branch, these reads overlap
         slot = hashes[row] & mask
@@ -80,14 +83,14 @@ def _agree(
     starts: np.ndarray,
     letters: np.ndarray,
     codes: np.ndarray,
-    own_starts: np.ndarray,
-    own: np.ndarray,
+    value_starts: np.ndarray,
+    value_letters: np.ndarray,
 ) -> bool:
     difference = 0
     for row in range(len(codes)):
-        first, other, length = starts[row], own_starts[codes[row]], starts[row + 1] - starts[row]
-        if length != own_starts[codes[row] + 1] - other:
+        first, other, length = starts[row], value_starts[codes[row]], starts[row + 1] - starts[row]
+        if length != value_starts[codes[row] + 1] - other:
             return False
         for at in range(length):
-            difference |= letters[first + at] ^ own[other + at]
+            difference |= letters[first + at] ^ value_letters[other + at]
     return difference == 0

@@ -39,7 +39,7 @@ class NodeTable:
 
 
 def with_index_as_column(table: pd.DataFrame) -> pd.DataFrame:
-    """An index with a name, or of text, holds ids rather than row numbers."""
+    """Turn the index into a column if it has a name or holds text, and so holds ids."""
     if table.index.names == [None] and table.index.dtype.kind in "iu":
         return table
     return table.reset_index(drop=bool(set(table.index.names) & set(table)))
@@ -73,7 +73,7 @@ def node_columns(
 
 
 def node_table(table: pd.DataFrame, columns: NodeColumns, graph: Sequence[Any] = ()) -> NodeTable:
-    """`graph` names the columns, if any, that say which graph of a set a row is about."""
+    """Build a `NodeTable`. `graph` names any columns that say which graph a row is about."""
     rows = table.set_axis(as_index(id_column(table, [*graph, *columns.id])))
     labels = None if columns.label is None else known_labels(rows[columns.label])
     features = rows[columns.features]
@@ -115,12 +115,12 @@ def as_floats(values: pd.Series) -> np.ndarray:
 
 
 def is_category(values: pd.Series) -> bool:
-    """Text, categories and booleans; the rest are quantities."""
+    """Whether a column is categorical: text, categories or booleans."""
     return types.is_bool_dtype(values) or values.dtype.kind not in "iufmM"
 
 
 def as_numbers(table: pd.DataFrame) -> pd.DataFrame:
-    """A category becomes a column of 0 and 1 for each value."""
+    """The table in numbers, with each categorical column one-hot encoded."""
     columns = [
         pd.get_dummies(values, prefix=name, prefix_sep="=")
         if is_category(values)

@@ -1,4 +1,4 @@
-"""Numbers and text that stand for moments."""
+"""Reading numbers and text as points in time."""
 
 from typing import Any
 
@@ -57,7 +57,8 @@ def holds_dates(name: Any, values: pd.Series) -> bool:
         return True
     if values.dtype.kind not in "iuf":
         return all(
-            own.astype("str").str.fullmatch(_DATE_OR_MONTH).all() for own in (values[:20], values)
+            cells.astype("str").str.fullmatch(_DATE_OR_MONTH).all()
+            for cells in (values[:20], values)
         )
     numbers = values.to_numpy(np.float64)
     numbers = numbers[numbers != 0]

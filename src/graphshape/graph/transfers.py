@@ -57,7 +57,7 @@ class Transfers:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """One after another. What only some parts have is a gap in the others."""
+        """Concatenate the parts. Times and features that only some have are gaps in the others."""
         time = features = None
         if any(part.time is not None for part in parts):
             time = np.concatenate(
@@ -126,7 +126,7 @@ class Transfers:
         )
 
     def adjacency(self, n_nodes: int) -> sparse.csr_array:
-        """Summed sizes of amounts. Built from coordinates, since sparse sums would drop zeros."""
+        """(n, n) summed absolute amounts. Built from coordinates, as sparse sums drop zeros."""
         entries = np.abs(self.amount), (self.source, self.target)
         return sparse.csr_array(entries, shape=(n_nodes, n_nodes))
 
@@ -134,7 +134,7 @@ class Transfers:
 def _sorted_pairs(
     source: np.ndarray, target: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The order by source and then target, and both in that order."""
+    """Sort by source and then target; return the order, the sources and the targets."""
     row_bits = len(source).bit_length()
     node_bits = int(max(source.max(initial=0), target.max(initial=0))).bit_length()
     if 2 * node_bits + row_bits > 64:

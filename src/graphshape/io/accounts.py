@@ -1,4 +1,4 @@
-"""A list of nodes."""
+"""Reading a list of node ids from a table."""
 
 import pandas as pd
 
@@ -19,8 +19,8 @@ def read_accounts(
     table = read_table(path, wanted_names(id), options, ids=known)
     with about(path):
         keys = node_columns(table.cells, id).id
-        found = row_ids(table, keys, options)
+        accounts = row_ids(table, keys, options)
         if options.bipartite:
-            found = sided_ids(found, keys[0], options.ends, known)
-    note(f"{path}: {len(found):,} accounts.")
-    return found
+            accounts = sided_ids(accounts, keys[0], options.ends, known)
+    note(f"{path}: {len(accounts):,} accounts.")
+    return accounts

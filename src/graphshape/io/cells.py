@@ -21,7 +21,7 @@ _WHOLE_FLOAT = r"^(-?\d+)\.0+$"
 
 
 def attribute(table: Table, column: str, options: ReadOptions, use_dates: bool) -> pd.Series:
-    """Numbers, truth values or dates if all cells are; else the text, as categories."""
+    """Parse a feature column: as numbers, booleans or dates if all cells are, else as text."""
     cells = table.cells[column]
     for name, known in (options.categories or {}).items():
         if plain_name(name) == plain_name(column):
@@ -56,13 +56,13 @@ def attribute(table: Table, column: str, options: ReadOptions, use_dates: bool) 
 
 
 def respelled(cells: pd.Series, known: list[str]) -> pd.Series:
-    """Text that differs from a known value only in letter case becomes that value."""
+    """Replace text that differs from a `known` value only in letter case by that value."""
     usual = cells.str.lower().map({value.lower(): value for value in known})
     return cells.where(cells.isin(known) | usual.isna(), usual)
 
 
 def _one_spelling(cells: pd.Series) -> tuple[pd.Series, list[str]]:
-    """Text that differs only in letter case takes its commonest spelling; and what was changed."""
+    """Unify letter case to the commonest spelling; return the cells and the spellings replaced."""
     spellings = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
     keys = spellings.str.lower().str.replace(_WHOLE_FLOAT, r"\1", regex=True)
     if keys.is_unique:
@@ -72,19 +72,19 @@ def _one_spelling(cells: pd.Series) -> tuple[pd.Series, list[str]]:
 
 
 def _with_own_type(table: Table, column: str) -> pd.Series | None:
-    """Whole numbers and truth values, if the table keeps those; a gap may have made floats."""
+    """The column as integers or booleans if it holds those and the table keeps types, or `None`."""
     cells = table.cells[column]
     if not table.keeps_types or cells.dtype.kind not in "biuf":
         return None
     if cells.dtype.kind == "f":
-        values = cells.dropna().to_numpy(np.float64)
+        values = cells.dropna().to_numpy(np.float64)  # a gap may have made floats of integers
         is_whole = (np.abs(values) < EXACT).all() and not (values % 1).any()
         return cells.astype("Int64") if is_whole else None
     return cells.astype({"b": "boolean", "i": "Int64", "u": "UInt64"}[cells.dtype.kind])
 
 
 def labels(table: Table, column: str) -> pd.Series:
-    """Missing where a cell is empty or holds a word for that, such as NA."""
+    """Parse a label column. A cell that is empty or holds a word such as NA is missing."""
     if (typed := _with_own_type(table, column)) is not None:
         return typed
     cells = text_of(table.cells[column])
@@ -130,9 +130,9 @@ def ids(table: Table, column: str, options: ReadOptions) -> pd.Series:
 
 
 def _may_hold(cells: pd.Series, character: str) -> bool:
-    """A look at the raw bytes, which is many times faster than a look at each cell."""
+    """Whether the raw bytes hold `character`, which is far faster to test than each cell."""
     buffers = (chunk.buffers()[2] for chunk in pa.table({"cells": cells})[0].chunks)
-    return any(own and (np.frombuffer(own, np.uint8) == ord(character)).any() for own in buffers)
+    return any(data and (np.frombuffer(data, np.uint8) == ord(character)).any() for data in buffers)
 
 
 def check_id_spellings(names: pd.Index, options: ReadOptions) -> None:

@@ -1,4 +1,4 @@
-"""Which way a file writes its numbers or dates: each file of a table is judged by itself."""
+"""Inferring the decimal mark or the date order, separately for each file of a table."""
 
 from collections.abc import Sequence
 
@@ -25,10 +25,10 @@ def convention(
     is_unclear: pd.Series,
     usual: Sequence[str | None] = (),
 ) -> pd.Series:
-    """For each row of `fits`, the convention to read it by. What the cells show is recorded.
+    """Return the convention for each row of `fits`. One that the cells prove is kept in `table`.
 
     Args:
-        option: "decimal" or "date_order", which answers for the user.
+        option: "decimal" or "date_order", the option by which the user can settle it.
         fits: a column per convention, true where a cell can be read by it. Each cell fits some.
         is_unclear: true where a cell's value depends on the convention.
         usual: by origin, the convention to assume if nothing settles it; else that is an error.
@@ -41,11 +41,13 @@ def convention(
     )
     all_fits, all_unclear = fits.to_numpy(bool), is_unclear.to_numpy(bool)
     for origin, first, count in zip(origins, firsts, counts, strict=True):
-        own, unclear = all_fits[first : first + count], all_unclear[first : first + count]
-        possible, example = names[own.all(axis=0)].tolist(), fits.index[first + unclear.argmax()]
+        file_fits, unclear = all_fits[first : first + count], all_unclear[first : first + count]
+        possible = names[file_fits.all(axis=0)].tolist()
+        example = fits.index[first + unclear.argmax()]
         if not possible:
-            odd = own[:, own.sum(axis=0).argmax()].argmin()
-            row, other = fits.index[first + np.array([odd, own[:, own[odd].argmax()].argmin()])]
+            odd = file_fits[:, file_fits.sum(axis=0).argmax()].argmin()
+            unlike_odd = file_fits[:, file_fits[odd].argmax()].argmin()
+            row, other = fits.index[first + np.array([odd, unlike_odd])]
             problem = f"{quoted(cells[row])} and {quoted(cells[other])} are written differently."
             raise table.error_at(column, row, f"{problem} Write all cells one way.")
         if asked is not None and asked not in possible and unclear.any():

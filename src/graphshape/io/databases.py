@@ -19,7 +19,7 @@ DATABASES = (".db", ".sqlite", ".sqlite3", *DUCKDB)
 
 
 def database_columns(path: FilePath, table: str | None) -> Columns:
-    """Only a name from the database's own catalogue is queried."""
+    """Read a table's columns. Only a name from the database's own catalogue is queried."""
     path = Path(path).resolve()
     with reading_as("database"):
         if _is_duckdb(path):
@@ -36,7 +36,10 @@ def database_columns(path: FilePath, table: str | None) -> Columns:
 
 
 def _is_duckdb(path: Path) -> bool:
-    """Both use .db. Another process looks, as closing a file here would drop our locks on it."""
+    """Whether a file is DuckDB's rather than SQLite's.
+
+    Both use .db. Another process looks, as closing the file here would drop our locks on it.
+    """
     if suffix_of(path) != ".db":
         return suffix_of(path) in DUCKDB
     look = "import sys; print(open(sys.argv[1], 'rb').read(12)[8:] == b'DUCK')"
@@ -48,8 +51,8 @@ def _duckdb_columns(path: Path, table: str | None) -> Columns:
     settings = {"enable_external_access": False, "autoinstall_known_extensions": False}
     with extra("duckdb", "duckdb").connect(str(path), True, settings) as database:
         catalogue = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'"
-        found = pa.table(database.sql(_select(table, database.execute(catalogue).fetchall())))
-        return list(zip(found.column_names, found.columns, strict=True))
+        result = pa.table(database.sql(_select(table, database.execute(catalogue).fetchall())))
+        return list(zip(result.column_names, result.columns, strict=True))
 
 
 def _sqlite_columns(uri: str, table: str | None) -> Columns:

@@ -1,4 +1,4 @@
-"""Cells as moments, in Unix seconds."""
+"""Parsing dates and times into Unix seconds."""
 
 import re
 from contextlib import suppress
@@ -37,7 +37,7 @@ YEAR_2, YEAR_9999 = -62_104_060_800, 253_370_764_800  # beyond these, a date sta
 
 
 def dates(table: Table, column: str, options: ReadOptions) -> pd.Series:
-    """Of stored and written dates; NaN for any other cell."""
+    """Parse stored and written dates as Unix seconds; NaN for any other cell."""
     cells = table.cells[column]
     text, _, stored = by_type(cells)
     with suppress(pa.ArrowInvalid):  # Arrow reads plain ISO dates ten times faster
@@ -50,7 +50,7 @@ def dates(table: Table, column: str, options: ReadOptions) -> pd.Series:
     text = text[~text.str.match(r"\d{4}\D(1[3-9]|[2-9]\d)\D|\d\d?[./-]\d\d?[./-]", na=True)]
     values = seconds_of(pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce"))
     if len(rest := text[values.isna()]):
-        rest = rest.map({own: _ZONE.sub(_offset, own) for own in rest.unique()})
+        rest = rest.map({cell: _ZONE.sub(_offset, cell) for cell in rest.unique()})
         parsed = pd.to_datetime(rest, format="mixed", utc=True, errors="coerce")
         values[rest.index] = seconds_of(parsed)
     values[text.str.match("000[01]|9999")] = YEAR_9999
@@ -68,7 +68,7 @@ def _offset(zone: re.Match[str]) -> str:
 
 
 def _year_first(table: Table, column: str, options: ReadOptions, short: pd.Series) -> pd.Series:
-    """Dates such as 3/4/26, with a whole year, then month and day. Impossible ones are left out."""
+    """Rewrite dates such as 3/4/26 as YYYY-MM-DD. Impossible ones are left out."""
     groups = compute.extract_regex(pa.array(short), _SHORT_DATE).flatten()
     parts = [pd.Series(pd.array(group, "str"), short.index) for group in groups]
     a, b, c = (floats_of(group, short.index) for group in groups[:3])
@@ -104,7 +104,7 @@ def without_sentinels(seconds: pd.Series) -> pd.Series:
 
 
 def times(table: Table, column: str, options: ReadOptions) -> pd.Series:
-    """Seconds for dates and Unix times, and other numbers, such as steps, as they are.
+    """Parse a time column: dates and Unix times as seconds, other numbers (steps) as they are.
 
     Gaps are NaN, and so are dates that stand for none, such as 9999-12-31.
     """
@@ -134,7 +134,7 @@ def times(table: Table, column: str, options: ReadOptions) -> pd.Series:
 
 
 def _as_seconds(column: str, values: np.ndarray, options: ReadOptions) -> np.ndarray:
-    """NaN for a number that is no date."""
+    """Read numbers as dates, in Unix seconds; NaN for a number that is no date."""
     seconds = np.where(np.isin(values, (0, 99991231)), YEAR_9999, from_digits(values))
     if options.converts_times:
         seconds = np.where(np.isnan(seconds), from_unix(values), seconds)

@@ -41,11 +41,11 @@ def parse_table(
     wanted: Collection[str],
     encoding: str,
     ids: Container[str] = (),
-    again: Callable[[], bytes] | None = None,
+    reload: Callable[[], bytes] | None = None,
 ) -> Table:
-    """The column names that the user asked for, and any known `ids`, help to find the header.
+    """Parse delimited text. The `wanted` column names and any known `ids` help to find the header.
 
-    If the data can be had `again`, it is not kept for the sake of error messages.
+    If `reload` can read the data again, it is not kept in memory for the sake of error messages.
     """
     text = as_utf8(data, encoding)
     lines = [line.rstrip("\r\n") for line in islice(_lines(text), LINES_FOR_LAYOUT)]
@@ -61,12 +61,12 @@ def parse_table(
             f"This is not a readable table ({quoted(error)}). Save it as CSV."
         ) from None
     cells = without_blanks(without_remarks(name, cells, layout, b"#" in text or b"%" in text))
-    locate = partial(_locate, again or partial(bytes, data), encoding, layout)
+    locate = partial(_locate, reload or partial(bytes, data), encoding, layout)
     return Table(name, cells, [Origin(name, locate, layout.separator == ";")], layout.has_header)
 
 
 def _joined_at_breaks(lines: list[str]) -> tuple[list[str], list[int]]:
-    """The lines, as one where a quoted cell wraps; and where each starts, and the last one ends."""
+    """Join lines where a quoted cell wraps; return the rows, and their line offsets."""
     rows, starts = [], [0]
     while (start := starts[-1]) < len(lines):
         stop = start + 1
@@ -114,7 +114,7 @@ def _read_cells(text: bytes, layout: Layout, first_lines: list[str]) -> pd.DataF
     has_quotes = holds('"')
     if separator == " " and any(re.search(r"^\s|\s\s|\s$|\t", line) for line in first_lines):
         if has_quotes:
-            body = re.sub(_QUOTED + rb"|([ \t]+)", lambda own: b" " if own[1] else own[0], body)
+            body = re.sub(_QUOTED + rb"|([ \t]+)", lambda run: b" " if run[1] else run[0], body)
         else:
             body = re.sub(rb"[ \t]+", b" ", body)
         body = re.sub(rb"(?m)^ | (?=\r?$)", b"", body)
@@ -166,7 +166,7 @@ def _read_cells(text: bytes, layout: Layout, first_lines: list[str]) -> pd.DataF
 
 
 def _check_quotes(text: bytes, layout: Layout) -> None:
-    """A cell may hold line breaks, but a stray quotation mark must not swallow later rows."""
+    """Raise if a stray quotation mark swallows later rows. A cell may hold line breaks."""
     separator, held = layout.separator, list[str]()
 
     def remembered() -> Iterator[str]:
@@ -191,7 +191,7 @@ def _check_quotes(text: bytes, layout: Layout) -> None:
 
 
 def _mended(line: str, text: bytes, layout: Layout) -> list[str] | None:
-    """A row with too few or too many cells, if what it means is plain; `None` to skip it."""
+    """Pad or trim a ragged row if its meaning is plain, else raise; `None` means to skip it."""
     cells, width = split_line(line, layout.separator), len(layout.names)
     if not any(cells):
         return None

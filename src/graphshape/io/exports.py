@@ -33,9 +33,9 @@ def table_bytes(
     float_format: str | None = None,
     data: Graph | GraphSet | None = None,
 ) -> bytes:
-    """As CSV or Parquet, and compressed if the name ends in `.gz` or `.zst`.
+    """Encode a table as CSV or Parquet, compressed if the name ends in `.gz` or `.zst`.
 
-    With the `data` that it has a row per id of, it can also be GraphML or GEXF.
+    GraphML and GEXF also need `data`, the graph or set that the table has a row per id of.
     """
     if (suffix := suffix_of(path)) in GRAPH_SUFFIXES:
         if data is None:
@@ -50,7 +50,7 @@ def table_bytes(
 
 
 def csv_bytes(table: pd.DataFrame, float_format: str | None = None) -> bytes:
-    """Text that a spreadsheet would run as a formula goes behind an apostrophe."""
+    """Encode a table as CSV, with an apostrophe before text that a spreadsheet would run."""
     safe = pd.DataFrame(
         {place: _cells(values, float_format) for place, (_, values) in enumerate(table.items())}
     )
@@ -74,7 +74,7 @@ def _guarded(values: pd.Series) -> pd.Series:
 
 
 def _graph_bytes(data: Graph | GraphSet, table: pd.DataFrame, suffix: str) -> bytes:
-    """One edge per pair, with the summed amounts. In a set, each node shows its graph's row."""
+    """Encode GraphML or GEXF, summing amounts per pair. In a set, nodes get their graph's row."""
     import networkx as nx
 
     graph, rows = data, table.drop(columns="id")
@@ -84,8 +84,8 @@ def _graph_bytes(data: Graph | GraphSet, table: pd.DataFrame, suffix: str) -> by
         graph = data.union
     assert isinstance(graph, Graph)
     if isinstance(graph.features, pd.DataFrame):
-        own = graph.features.drop(columns=[*rows, "id"], errors="ignore").set_axis(rows.index)
-        rows = pd.concat([rows, own], axis=1)
+        features = graph.features.drop(columns=[*rows, "id"], errors="ignore").set_axis(rows.index)
+        rows = pd.concat([rows, features], axis=1)
     rows = rows.apply(
         lambda values: values if values.dtype.kind in "biuf" else values.map(_xml_text, "ignore")
     )
@@ -101,4 +101,4 @@ def _graph_bytes(data: Graph | GraphSet, table: pd.DataFrame, suffix: str) -> by
 
 
 def _xml_text(value: Any) -> str:
-    return _NOT_IN_XML.sub(lambda found: printable(found[0]), str(value))
+    return _NOT_IN_XML.sub(lambda match: printable(match[0]), str(value))

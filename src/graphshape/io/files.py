@@ -20,7 +20,7 @@ DAMAGE = (EOFError, OSError, zlib.error, zstd.ZstdError)
 
 
 def suffix_of(path: FilePath) -> str:
-    """In lower case, and without a last `.gz` or `.zst`."""
+    """The format's suffix in lower case, ignoring a last `.gz` or `.zst`."""
     name = Path(str(path).lower())
     return Path(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
 
@@ -60,7 +60,7 @@ def read_bytes(path: FilePath) -> bytes:
 
 
 def as_utf8(data: bytes, encoding: str) -> bytes:
-    """Without a byte-order mark, and with one spelling of each accented letter."""
+    """Re-encode text as UTF-8 in Unicode normal form C, without a byte-order mark."""
     if encoding == "utf-8" and data.isascii() and b"\0" not in data:
         return data
     try:

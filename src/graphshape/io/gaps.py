@@ -13,7 +13,7 @@ GAPS = [word.lower() for word in PLACEHOLDERS + MAYBE_PLACEHOLDERS]
 
 
 def is_given(cells: pd.Series) -> pd.Series:
-    """False for a gap in a column of numbers, dates or truth values."""
+    """True for each cell that is no gap, in a column of numbers, dates or booleans."""
     if isinstance(cells.dtype, pd.ArrowDtype):
         return cells.notna()
     return cells.notna() & ~text_of(cells).str.lower().isin(GAPS)

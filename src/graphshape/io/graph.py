@@ -106,11 +106,12 @@ def graph_from(edges: Source, nodes: Source, options: ReadOptions) -> Graph:
 
     described = None
     if nodes is not None:
-        own = read_node_table(nodes, options, keeps_types)
-        id = fitted_name(own, options, "id")
+        node_rows = read_node_table(nodes, options, keeps_types)
+        id = fitted_name(node_rows, options, "id")
         if declared is not None:
-            own, id = _joined(own, declared, id, fitted_name(own, options, "label"), options), "id"
-        described, options = _described(own, id, rows, options)
+            label = fitted_name(node_rows, options, "label")
+            node_rows, id = _joined(node_rows, declared, id, label, options), "id"
+        described, options = _described(node_rows, id, rows, options)
     elif declared is not None:
         described, options = _described(declared, "id", rows, options)
     elif options.label:
@@ -145,7 +146,7 @@ def _described(
 def _joined(
     table: Table, declared: Table, id: Columns | None, label: str | None, options: ReadOptions
 ) -> Table:
-    """A node table with a graph file's node attributes. Where both have one, the table's counts."""
+    """Join a node table with a graph file's node attributes. The table wins a shared column."""
     with about(table.name):
         keys = node_columns(table.cells, id, label if has_columns(table.cells, label) else None).id
         ids = row_ids(table, keys, options)
@@ -155,9 +156,11 @@ def _joined(
                 f"None of its ids ({listed(ids, 3)}) is in {declared.name} ({listed(known, 3)}). "
                 "Name the right column with --id."
             )
-    own = table.cells.drop(columns=keys).assign(id=ids)
-    taken = set(map(plain_name, own))
+    node_cells = table.cells.drop(columns=keys).assign(id=ids)
+    taken = set(map(plain_name, node_cells))
     others = declared.cells[[name for name in declared.cells if plain_name(name) not in taken]]
     # The joined rows are no longer those of the file, so a message names the column alone.
     origin = replace(table.origins[0], name=table.name, locate=lambda *_: None)
-    return replace(table, cells=own.merge(others.assign(id=known), "outer", "id"), origins=[origin])
+    return replace(
+        table, cells=node_cells.merge(others.assign(id=known), "outer", "id"), origins=[origin]
+    )

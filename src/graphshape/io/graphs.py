@@ -97,42 +97,42 @@ def graphs_from(edges: Source, nodes: Source, labels: Source, options: ReadOptio
     options = replace(options, id=options.id if is_of_nodes else None)
 
     step(f"Reading {(name := name_of(edges))}")
-    found: GraphSet | Table
+    data: GraphSet | Table
     if has_members(edges):
         side_files = [path for path in (nodes, labels) if is_path(path)]
         with about(name), open_members(edges, side_files) as members:
             if not is_tudataset(members):
-                found = stack_members(edges, members, options)
+                data = stack_members(edges, members, options)
             elif nodes is not None or any(getattr(options, role) for role in EDGE_ROLES):
                 raise InputError("A TUDataset takes neither --nodes nor names of edge columns.")
             else:
                 is_undirected = bool(options.undirected)
-                found = read_tudataset(members, options.features, options.ignore, is_undirected)
+                data = read_tudataset(members, options.features, options.ignore, is_undirected)
     else:
-        found = read_table(edges, options.edge_names, options, keeps_types=keeps_types)
+        data = read_table(edges, options.edge_names, options, keeps_types=keeps_types)
 
-    if isinstance(found, Table):
+    if isinstance(data, Table):
         with about(name):
-            graph = fitted_name(found, options, "graph")
-            by_file = has_members(edges) and not has_columns(found.cells, graph)
-            keys = [MEMBER] if by_file else graph_columns(found.cells, graph)
+            graph = fitted_name(data, options, "graph")
+            by_file = has_members(edges) and not has_columns(data.cells, graph)
+            keys = [MEMBER] if by_file else graph_columns(data.cells, graph)
             options = options if by_file else replace(options, graph=keys)
-            rows, options = typed_edges(found, options, keys)
-        del found  # the text is larger than the graphs
+            rows, options = typed_edges(data, options, keys)
+        del data  # the text is larger than the graphs
         described = None
         if node_rows is not None:
             described, options = _described_nodes(node_rows, rows, options)
         with about(name if nodes is None else f"{name} and {name_of(nodes)}"):
-            found = GraphSet.from_tables(rows, described, not options.undirected)
-            check_id_spellings(found.node_ids.unique(), options)
-            check_id_spellings(found.ids, options)
-    found.union.extras["reading"] = replace(options, label=None).saved()
+            data = GraphSet.from_tables(rows, described, not options.undirected)
+            check_id_spellings(data.node_ids.unique(), options)
+            check_id_spellings(data.ids, options)
+    data.union.extras["reading"] = replace(options, label=None).saved()
     if label_rows is None:
-        return found
+        return data
     with about(label_rows.name):
         roles = label_columns(label_rows.cells, options.graph, label_id, options.label)
         given = _graph_labels(label_rows, roles, options)
-        return found.with_labels(_matched(given, found.ids, label_rows.name))
+        return data.with_labels(_matched(given, data.ids, label_rows.name))
 
 
 def _described_nodes(
@@ -154,7 +154,7 @@ def _described_nodes(
 
 
 def _unnamed_graph_key(table: Table, edges: EdgeTable, options: ReadOptions) -> list[Any]:
-    """A node table's column `case` or `group` names graphs only if the edges bear that out."""
+    """Find a node table's graph column; `case` or `group` counts only if the edges agree."""
     keys = find_columns(table.cells, "graph", None)
     if not keys or plain_name(keys[0]).startswith("graph"):
         return keys
@@ -202,7 +202,7 @@ def _graph_labels(table: Table, roles: NodeColumns, options: ReadOptions) -> pd.
 
 
 def graph_names(given: pd.Index, ids: pd.Index) -> pd.Index:
-    """A table may name a graph by its file, suffix and all."""
+    """Match names to the graphs' `ids`, dropping the suffix where a graph is named by its file."""
     present = set(ids)
     return as_index(
         [
@@ -213,7 +213,7 @@ def graph_names(given: pd.Index, ids: pd.Index) -> pd.Index:
 
 
 def _matched(labels: pd.Series, ids: pd.Index, name: str) -> pd.Series:
-    """The labels of graphs that exist."""
+    """Keep the labels of the graphs in `ids`, and report the others."""
     names = graph_names(labels.index, ids)
     is_present = names.isin(ids)
     absent = labels.index[~is_present]

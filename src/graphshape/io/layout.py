@@ -44,7 +44,7 @@ def split_line(line: str, separator: str) -> list[str]:
 def find_layout(
     lines: list[str], wanted: Collection[str], ids: Container[str], separators: Collection[str]
 ) -> Layout:
-    """From a file's first lines. A header holds `wanted` or usual names, and none of `ids`."""
+    """Infer the layout from the first lines. A header has `wanted` or usual names, and no `ids`."""
     filled = {number: line for number, line in enumerate(lines) if line.strip(' \t;,|"')}
     plain = [line for line in filled.values() if not COMMENT.match(line)]
     if not plain:
@@ -88,7 +88,7 @@ def _separator(lines: list[str], separators: Collection[str]) -> tuple[str, int]
 def _first_row(
     rows: dict[int, list[str]], lines: dict[int, str], known: set[str], width: int, separator: str
 ) -> int:
-    """A row near the top that names two known columns, else the first that looks complete."""
+    """The table's first row: an early one with two known names, else the first complete one."""
     complete = [
         number
         for number, cells in rows.items()
@@ -144,7 +144,7 @@ def _pattern(cell: str) -> str:
 def _check_one_header_row(
     number: int, header: list[str], below: list[str], known: set[str]
 ) -> None:
-    """Merged cells above a second row of names leave blanks in the first."""
+    """Refuse a header of two rows, which merged cells betray by blanks in the first."""
     blanks = [n for n, cell in enumerate(header[: len(below)]) if not cell and any(header[:n])]
     are_words = not any(_NUMBER_OR_DATE.fullmatch(cell) for cell in below)
     if are_words and any(plain_name(below[n]) in known for n in blanks):
@@ -159,7 +159,9 @@ def _column_names(cells: list[str]) -> list[str]:
     for name, count in Counter(names).most_common(1):
         if count > 1:
             # AMLworld has two columns called Account, which pandas would number so.
-            numbered = [f"{own}.1" if own in names[:n] else own for n, own in enumerate(names)]
+            numbered = [
+                f"{title}.1" if title in names[:n] else title for n, title in enumerate(names)
+            ]
             export = known_export(numbered).get("target", [])
             if len(set(numbered)) < len(names) or f"{name}.1" not in export:
                 raise InputError(f"Several columns are named {name!r}. Rename all but one.")
@@ -170,7 +172,7 @@ def _column_names(cells: list[str]) -> list[str]:
 def without_remarks(
     name: str, cells: pd.DataFrame, layout: Layout, may_have_comments: bool = True
 ) -> pd.DataFrame:
-    """Without comments and repeated headers. The titles above are named too."""
+    """Drop comments and repeated headers, and report the comments and any titles skipped."""
     if layout.titles:
         note(f"{name}: Skipped above the table: {listed(layout.titles, 3)}.")
     if cells.empty:

@@ -26,7 +26,7 @@ COLUMNS = {
         PT:Pt QT:Qt MU_SF:Mu_sf MU_ST:Mu_st MU_ANGMIN:Mu_angmin MU_ANGMAX:Mu_angmax""",
 }
 NAMES = {table: dict(re.findall(r"(\w+):(\w+)", text)) for table, text in COLUMNS.items()}
-CONSTANTS = {name: float(n) for own in NAMES.values() for n, name in enumerate(own, 1)}
+CONSTANTS = {name: float(n) for names in NAMES.values() for n, name in enumerate(names, 1)}
 CONSTANTS |= {"PQ": 1, "PV": 2, "REF": 3, "NONE": 4, "pi": np.pi, "Inf": np.inf, "NaN": np.nan}
 FUNCTIONS = {name: getattr(np, name) for name in ("sqrt", "abs", "sin", "cos", "tan", "acos")}
 OPERATORS: dict[type, Any] = {
@@ -38,15 +38,15 @@ _UNSUPPORTED = (ArithmeticError, LookupError, RecursionError, SyntaxError, TypeE
 
 
 def parse_matpower(text: str) -> tuple[Columns, Columns]:
-    """The branches' columns, and the buses'."""
+    """Parse a case, and return the columns of its branches and of its buses."""
     values: dict[str, Any] = dict(CONSTANTS)
     depth = 0
     for line, statement in _statements(text):
         depth += bool(re.match(r"(if|for|while|switch|try)\b", statement)) - (statement == "end")
-        found = re.search(r"\b(mpc\.\w+|\w+)\s*(\(.*?\))?\s*=(?!=)(.*)", statement, re.DOTALL)
-        if found is None or statement.startswith("function"):
+        assignment = re.search(r"\b(mpc\.\w+|\w+)\s*(\(.*?\))?\s*=(?!=)(.*)", statement, re.DOTALL)
+        if assignment is None or statement.startswith("function"):
             continue
-        name, place, expression = found.groups()
+        name, place, expression = assignment.groups()
         try:
             if depth > 0 or name == "mpc":
                 raise ValueError
@@ -68,23 +68,23 @@ def parse_matpower(text: str) -> tuple[Columns, Columns]:
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
-    """Each with its first line's number, and without comments."""
+    """Yield each statement, without comments, and the number of its first line."""
     text = re.sub(r"\r\n?", "\n", text)
     blocks = r"(?ms)^[ \t]*%\{[ \t]*$.*?(^[ \t]*%\}[ \t]*$|\Z)"
     text = re.sub(blocks, lambda block: "\n" * block[0].count("\n"), text)
-    text = re.sub(r"'[^'\n]*'|[%#].*", lambda own: "''" * own[0].startswith("'"), text)
+    text = re.sub(r"'[^'\n]*'|[%#].*", lambda match: "''" * match[0].startswith("'"), text)
     text = re.sub(r"\.\.\..*\n", "\v", text)  # a line that goes on still counts as one
     line = 1
-    for found in re.finditer(r"(?:[^;\n\[{]|\[[^\]]*+\]?|\{[^}]*+\}?)*+[;\n]?", text):
-        if statement := found[0].replace("\v", " ").strip("; \t\n"):
+    for piece in re.finditer(r"(?:[^;\n\[{]|\[[^\]]*+\]?|\{[^}]*+\}?)*+[;\n]?", text):
+        if statement := piece[0].replace("\v", " ").strip("; \t\n"):
             yield line, statement
-        line += found[0].count("\n") + found[0].count("\v")
+        line += piece[0].count("\n") + piece[0].count("\v")
 
 
 def _matrix(expression: str, values: dict[str, Any]) -> np.ndarray | None:
-    if not (found := re.fullmatch(r"\s*\[([^\]]*)\]", expression)):
+    if not (match := re.fullmatch(r"\s*\[([^\]]*)\]", expression)):
         return None
-    rows = [row.replace(",", " ").split() for row in re.split(r"[;\n]", found[1])]
+    rows = [row.replace(",", " ").split() for row in re.split(r"[;\n]", match[1])]
     rows = [row for row in rows if row]
     try:
         return np.array(rows, dtype=np.float64)
@@ -93,7 +93,7 @@ def _matrix(expression: str, values: dict[str, Any]) -> np.ndarray | None:
 
 
 def _parsed(expression: str) -> Any:
-    """MATLAB's arithmetic is Python's, but for its powers, its lists and its `:`."""
+    """Parse a MATLAB expression as Python, after translating its powers, its lists and its `:`."""
     expression = re.sub(r"\.(?=[*/^])", "", expression.strip()).replace("^", "**")
     expression = re.sub(r"(?<=\w)\s+(?=\w)", ",", expression)
     expression = re.sub(r"(\w+)\s*:\s*(\w+)", r"_span(\1,\2)", expression).replace(":", "...")
@@ -126,21 +126,21 @@ def _worked_out(node: Any, values: dict[str, Any]) -> Any:
             if stop - start < 1e7:
                 return np.arange(start, stop + 1)
         case ast.Call(table, indices):
-            found = values[ast.unparse(table)][_cells(indices, values)]
-            return found.flat[0] if found.size == 1 else found
+            selected = values[ast.unparse(table)][_cells(indices, values)]
+            return selected.flat[0] if selected.size == 1 else selected
     raise ValueError
 
 
 def _cells(indices: list[Any], values: dict[str, Any]) -> tuple[Any, Any]:
-    """Rows and columns counted from 1, as an index of a matrix."""
+    """Convert MATLAB's row and column subscripts, counted from 1, to a NumPy index."""
     parts: list[Any] = []
     for node in indices:
         if isinstance(node, ast.Constant) and node.value is ...:
             parts.append(slice(None))
-        elif ((own := np.ravel(_worked_out(node, values))) < 1).any() or (own % 1).any():
+        elif ((index := np.ravel(_worked_out(node, values))) < 1).any() or (index % 1).any():
             raise ValueError
         else:
-            parts.append(own.astype(int) - 1)
+            parts.append(index.astype(int) - 1)
     rows, columns = parts
     return (rows, columns) if slice in map(type, parts) else (rows[:, None], columns)
 

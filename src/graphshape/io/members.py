@@ -44,7 +44,7 @@ def has_members(path: Source) -> bool:
 
 @contextmanager
 def open_members(path: FilePath, leave_out: Collection[FilePath] = ()) -> Iterator[Members]:
-    """A way to read each file that is not hidden, by its path inside the folder or zip."""
+    """Yield a reader for each file that is not hidden, by its path inside the folder or zip."""
     path, others = Path(path), {Path(other).resolve() for other in leave_out}
     if path.is_dir():
         files = [f for f in path.rglob("*") if not f.is_dir() and f.resolve() not in others]

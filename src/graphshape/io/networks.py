@@ -47,7 +47,7 @@ def read_network(path: FilePath, encoding: str) -> NetworkFile:
             edges, nodes, directed = read(path, data, encoding)
             if not len(nodes[0][1]):
                 raise InputError("The graph has no nodes.")
-            tables = [typed_table(str(path), own, False) for own in (edges, nodes)]
+            tables = [typed_table(str(path), columns, False) for columns in (edges, nodes)]
     return NetworkFile(tables[0], tables[1], directed)
 
 
@@ -65,10 +65,10 @@ def _graphml(_: FilePath, data: bytes, __: str) -> Parts:
     reader = nx.GraphMLReader(edge_key_type=str, force_multigraph=True)
     network, *_others = reader(string=ElementTree.tostring(root))
     # NetworkX applies a default only if its key is for nodes alone, or for edges alone.
-    found, defaults = reader.find_graphml_keys(reader.xml)
+    declared, defaults = reader.find_graphml_keys(reader.xml)
     for name, value in defaults.items():
-        for kind in ("node", "edge") if found[name]["for"] in ("all", None) else ():
-            network.graph[f"{kind}_default"][found[name]["name"]] = value
+        for kind in ("node", "edge") if declared[name]["for"] in ("all", None) else ():
+            network.graph[f"{kind}_default"][declared[name]["name"]] = value
     return _from_network(network, counts)
 
 
@@ -89,7 +89,7 @@ def _gexf(_: FilePath, data: bytes, __: str) -> Parts:
 
 
 def _count_elements(data: bytes) -> Counter[str]:
-    """A first pass, which refuses entities before any parser can expand one."""
+    """Count the XML elements by tag, and refuse entities before any parser can expand one."""
     parser, counts, depth = expat.ParserCreate(namespace_separator=" "), Counter[str](), 0
 
     def enter(name: str, _: Any) -> None:
@@ -122,7 +122,7 @@ def _gml(_: FilePath, data: bytes, encoding: str) -> Parts:
     text = re.sub(r"(?m)^\s*graph\s*\[", "graph [ multigraph 1 ", text, count=1)
     # NetworkX reads 1e-05 as 1 and an attribute e, unless the number has a point.
     number = r'"[^"]*"|(?<![\w.])(\d+)([eE][-+]?\d+)\b'
-    text = re.sub(number, lambda own: f"{own[1]}.0{own[2]}" if own[1] else own[0], text)
+    text = re.sub(number, lambda match: f"{match[1]}.0{match[2]}" if match[1] else match[0], text)
     network = nx.parse_gml(text.encode("ascii", "xmlcharrefreplace").decode(), label=None)
     labels = {node: str(label) for node, label in network.nodes(data="label") if label is not None}
     if len(set(labels.values())) == len(network):
@@ -143,18 +143,20 @@ def _from_network(network: Any, counts: Counter[str]) -> Parts:
     links = list(network.edges(data=True))
     edges = record_columns([by_default[0] | attributes for *_, attributes in links])
     edges = [
-        (name, [1 if v is None else v for v in own] if name == "weight" else own)
-        for name, own in edges
+        (name, [1 if v is None else v for v in values] if name == "weight" else values)
+        for name, values in edges
         if name not in ("id", "networkx_key")
     ]
-    nodes = record_columns([by_default[1] | own for _, own in network.nodes(data=True)])
+    nodes = record_columns([by_default[1] | record for _, record in network.nodes(data=True)])
     ends = [(name, [link[end] for link in links]) for end, name in enumerate(("source", "target"))]
     return _behind(ends, edges), _behind([("id", list(network))], nodes), network.is_directed()
 
 
 def _behind(first: Columns, others: Columns) -> Columns:
     taken = [name for name, _ in first]
-    return first + [(f"{n} attribute" if str(n).lower() in taken else n, own) for n, own in others]
+    return first + [
+        (f"{n} attribute" if str(n).lower() in taken else n, cells) for n, cells in others
+    ]
 
 
 def _pajek(path: FilePath, data: bytes, encoding: str) -> Parts:
@@ -187,7 +189,8 @@ def _matrix_market(_: FilePath, data: bytes, __: str) -> Parts:
     kept = matrix.row >= matrix.col if symmetry == "symmetric" else slice(None)
     edges = {"source": matrix.row + 1, "target": matrix.col + 1, "weight": matrix.data}
     nodes = [("id", pa.array(np.arange(rows) + 1))]
-    return [(n, pa.array(own[kept])) for n, own in edges.items()], nodes, symmetry != "symmetric"
+    edge_columns = [(name, pa.array(values[kept])) for name, values in edges.items()]
+    return edge_columns, nodes, symmetry != "symmetric"
 
 
 def _matpower(_: FilePath, data: bytes, encoding: str) -> Parts:

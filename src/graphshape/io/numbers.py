@@ -26,7 +26,7 @@ _WITH_COMMA = r"[-+]?(([1-9][0-9]{0,2}(\.[0-9]{3})+|[0-9]+)(,[0-9]*)?|,[0-9]+)([
 
 
 def numbers(table: Table, column: str, options: ReadOptions) -> pd.Series:
-    """NaN wherever a cell is not a number. The cells may name one currency."""
+    """Parse a column as numbers, NaN where a cell is none. The cells may name one currency."""
     values, currencies = _with_currencies(table, column, options)
     if currencies is not None and len(rows := currencies.drop_duplicates().index) > 1:
         problem = f"{listed(table.cells[column][rows], 2)} are in different currencies."
@@ -78,7 +78,9 @@ def _parsed(
     signs, all_forms = signs.set_axis(text.index), " ".join(forms.tolist())
     bare = _bare_numbers(text, [name for name in (*SIGNS, *CODES) if name in all_forms])
     patterns = {"point": _WITH_POINT, "comma": _WITH_COMMA}
-    fits = pd.DataFrame({name: bare.str.fullmatch(own, na=False) for name, own in patterns.items()})
+    fits = pd.DataFrame(
+        {name: bare.str.fullmatch(regex, na=False) for name, regex in patterns.items()}
+    )
     fits = fits[fits.any(axis=1)]
     bare, text = bare[fits.index], text[fits.index]
     is_unclear = fits.all(axis=1) & bare.str.contains("[.,]")
@@ -94,7 +96,7 @@ def _parsed(
 
 
 def _bare_numbers(cells: pd.Series, currencies: list[str]) -> pd.Series:
-    """Without these currencies and spaced groups, and with the sign in front."""
+    """Strip these currencies and the spaces between digit groups, and put the sign in front."""
     units = "|".join([*map(re.escape, currencies), "%$"])
     for pattern, replacement in (
         (f"[{_SPACE}]*({units})[{_SPACE}]*", ""),

@@ -10,7 +10,7 @@ from graphshape.runtime.errors import check_choice
 
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("day-first", "month-first", "year-first")
-EDGE_ROLES = [own.name for own in fields(EdgeOptions)]
+EDGE_ROLES = [option.name for option in fields(EdgeOptions)]
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,14 @@ class ReadOptions(EdgeOptions):
 
     @classmethod
     def given(cls, **options: Any) -> Self:
-        """From a command's options, among which those that were left out are `None` or false."""
-        are_set = {n: own for n, own in options.items() if own is not None and own is not False}
+        """Build from a command's options, ignoring those left unset as `None` or `False`."""
+        are_set = {
+            n: value for n, value in options.items() if value is not None and value is not False
+        }
         return cls(**are_set)
 
     def after(self, fitted: Mapping[str, Any], encoding: str | None) -> Self:
-        """These options for a model's new data: what they leave open is as it was in the fit."""
+        """Return the options for a model's new data: any left open are taken from the fit."""
         before = ReadOptions.given(**fitted)
         kept = ("rates", "bipartite", "id_case", "decimal", "date_order")
         return replace(
@@ -69,7 +71,7 @@ class ReadOptions(EdgeOptions):
         )
 
     def saved(self) -> dict[str, Any]:
-        """As plain values, without those that a model holds already."""
+        """The options as a dict to save, without those that a model holds already."""
         left_out = ("categories", "fitted", "features", "ignore", "edge_features")
         return {name: value for name, value in vars(self).items() if name not in left_out}
 

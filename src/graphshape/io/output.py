@@ -22,7 +22,7 @@ ONE_FILE = "another command"
 def check_writable(
     folder: FilePath, names: Iterable[str], command: str | None = None, inputs: Iterable[Path] = ()
 ) -> None:
-    """Refuse now, before any long work, what `publish` would refuse; and to replace an input."""
+    """Raise before any long work if `publish` would refuse these files, or replace an input."""
     read = [path.resolve() for path in inputs]
     for path in (Path(folder) / name for name in names):
         existing = next(up for up in path.absolute().parents if os.path.lexists(up))
@@ -32,7 +32,7 @@ def check_writable(
             )
         if not os.path.lexists(path):
             continue
-        if any(path.resolve().is_relative_to(own) for own in read):
+        if any(path.resolve().is_relative_to(source) for source in read):
             raise InputError(f"{path}: This is an input, and will not be replaced. Change --out.")
         if not is_ours(path):
             raise InputError(
@@ -81,7 +81,7 @@ def publish(
 
 
 def _stage(contents: dict[str, bytes], staged: Path, place: Path) -> None:
-    """Each file and folder gets the permissions of the one that it is to replace."""
+    """Write the files into `staged`, each with the permissions of the one that it will replace."""
     for up in sorted({up for name in contents for up in Path(name).parents}):
         (staged / up).mkdir()
         _inherit(place / up, staged / up)
@@ -153,7 +153,7 @@ def _clear(aside: Path, place: Path, replaced: Collection[Path]) -> None:
 
 
 def _remove_work(work: Path) -> None:
-    """Only what was staged is deleted. A former folder that could not be cleared stays."""
+    """Delete the staged files. A former folder that could not be cleared stays."""
     shutil.rmtree(work / "new", ignore_errors=True)
     with suppress(OSError):
         work.rmdir()
@@ -161,7 +161,7 @@ def _remove_work(work: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """One run at a time publishes below a folder. The system drops the lock of a killed run."""
+    """Lock a folder, so that one run at a time publishes below it. A killed run's lock is freed."""
     with ExitStack() as stack:
         if sys.platform != "win32":
             import fcntl
@@ -174,7 +174,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Ctrl-C does not stop this short block halfway; it takes effect afterwards."""
+    """Defer Ctrl-C until the end of this short block."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

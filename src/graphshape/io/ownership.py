@@ -16,12 +16,12 @@ def is_ours(path: Path) -> bool:
 
 
 def writer_of(path: Path) -> str | None:
-    """The command that wrote the file, if that is known and the file is still its own."""
+    """The command that wrote the file, if that is known and the file has not changed since."""
     return _read(path.parent).get(COMMANDS, {}).get(path.name) if is_ours(path) else None
 
 
 def records(folder: Path, files: dict[str, bytes], command: str | None) -> dict[str, bytes]:
-    """The new record of each folder that is written to. It knows both versions of each file."""
+    """The updated `RECORD` of each folder written to, with each file's old and new digests."""
     updated: dict[Path, dict[str, Any]] = {}
     for name, content in files.items():
         path = folder / name
@@ -29,7 +29,7 @@ def records(folder: Path, files: dict[str, bytes], command: str | None) -> dict[
         present = [_digest(path)] if path.exists() else []
         record[path.name] = sorted({hashlib.sha256(content).hexdigest(), *present})
         record.setdefault(COMMANDS, {})[path.name] = command
-    return {str(up / RECORD): json.dumps(own, indent=1).encode() for up, own in updated.items()}
+    return {str(up / RECORD): json.dumps(entry, indent=1).encode() for up, entry in updated.items()}
 
 
 def _read(folder: Path) -> dict[str, Any]:

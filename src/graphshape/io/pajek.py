@@ -11,12 +11,12 @@ _WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|(\S+)')
 
 
 def parse_pajek(text: str) -> tuple[list[Any], list[Edge]]:
-    """Each node's label, or `None`, and the edges."""
+    """Parse a network, and return each node's label (or `None`) and the edges."""
     labels: list[Any] = []
     edges: list[Edge] = []
     section, first_mode, row = "", 0, 0
     for number, line in enumerate(text.splitlines(), 1):
-        words = [found[2] or found[1] for found in _WORD.finditer(line)]
+        words = [match[2] or match[1] for match in _WORD.finditer(line)]
         if not words or line.lstrip().startswith("%"):
             continue
         try:

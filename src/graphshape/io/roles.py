@@ -28,7 +28,7 @@ from graphshape.runtime.progress import note
 def typed_edges(
     table: Table, options: ReadOptions, keys: Sequence[str] = (), is_declared: bool = False
 ) -> tuple[EdgeTable, ReadOptions]:
-    """The transfers, and the options with all that concerns edges resolved.
+    """Parse an edge table; return it, and the options with all that concerns edges resolved.
 
     `keys` are the columns of graph ids. A graph file `is_declared`: all its rows are edges.
     """
@@ -43,8 +43,8 @@ def typed_edges(
     typed |= {name: cells.attribute(table, name, options, True) for name in columns.features}
     signs = []
     for name in columns.amounts:
-        typed[name], own = amounts(table, name, options, len(columns.amounts) > 1)
-        signs += [] if own is None else [own]
+        typed[name], cell_currencies = amounts(table, name, options, len(columns.amounts) > 1)
+        signs += [] if cell_currencies is None else [cell_currencies]
     if columns.time is not None:
         typed[columns.time] = times(table, columns.time, options)
     rows = pd.DataFrame(typed)
@@ -59,7 +59,7 @@ def typed_edges(
 
 
 def _with_fitted_columns(table: Table, options: ReadOptions) -> ReadOptions:
-    """A table with neither of the fit's ends is another export, whose columns are found afresh."""
+    """Fill unset roles with the fit's columns, unless the table has neither of the fit's ends."""
     fitted = options.fitted
     if fitted is None:
         return options
@@ -104,7 +104,7 @@ def _note_roles(table: Table, columns: EdgeColumns, keys: Sequence[str]) -> None
 
 
 def _with_counterparties(table: Table, columns: EdgeColumns) -> Table:
-    """Without the rows where an end is empty, or holds a word for that."""
+    """Drop the rows where an end is empty, or holds a placeholder such as NULL."""
     ends = table.cells[columns.source + columns.target]
     for name, values in ends.items():
         if isinstance(values.dtype, pd.ArrowDtype):
@@ -123,7 +123,7 @@ def _with_counterparties(table: Table, columns: EdgeColumns) -> Table:
 
 
 def _is_undirected(table: Table, options: ReadOptions) -> bool:
-    """As asked, else as the column Type says, which Gephi writes."""
+    """Whether edges are undirected: as asked, else as the column Type says, which Gephi writes."""
     names = [name for name in table.cells if plain_name(name) == "type"]
     if options.undirected is not None or not names or not usual_columns(table.cells, "source"):
         return bool(options.undirected)
@@ -139,7 +139,7 @@ def _is_undirected(table: Table, options: ReadOptions) -> bool:
 
 
 def _currencies(table: Table, columns: EdgeColumns, signs: list[pd.Series]) -> pd.Series | None:
-    """Each row's: from its column, else from the amount's cell, else from that file's header."""
+    """Each row's currency: from its column, else the amount's cell, else that file's header."""
     index, stated = table.cells.index, list(signs)
     if columns.currency is not None:
         codes = table.cells[columns.currency]
@@ -148,10 +148,10 @@ def _currencies(table: Table, columns: EdgeColumns, signs: list[pd.Series]) -> p
         in_headers = [currency_in(origin.headers.get(name, name)) for origin in table.origins]
         if any(in_headers):
             stated.append(pd.Series(np.array(in_headers, object)[table.origin_of(index)], index))
-    found = None
-    for own in stated:
-        found = own.reindex(index) if found is None else found.fillna(own)
-    return found
+    currencies = None
+    for source in stated:
+        currencies = source.reindex(index) if currencies is None else currencies.fillna(source)
+    return currencies
 
 
 def typed_nodes(

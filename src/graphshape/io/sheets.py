@@ -23,7 +23,7 @@ MOST_SHEET_CELLS = 50_000_000
 def sheet_table(
     name: str, data: bytes, sheet: str | None, wanted: Collection[str], ids: Container[str]
 ) -> Table:
-    """Titles and the header are found as in text, and the cells below keep their types."""
+    """Read a sheet. Titles and the header are found as in text; cells keep their types."""
     rows = _rows(data, sheet)
     layout = find_layout(list(map(_line, rows[:LINES_FOR_LAYOUT])), wanted, ids, ["\t"])
     body = [list(map(_cell, row)) for row in rows[layout.skipped :]]
@@ -60,15 +60,15 @@ def _rows(data: bytes, sheet: str | None) -> list[list[Any]]:
         if sheet is None:  # a sheet of one column, beside a wider one, holds notes
             widths = {name: load(name).width for name in names}
             names = [name for name in names if widths[name] >= min(2, max(1, *widths.values()))]
-        own = load(chosen(sheet, names, "sheet"))
+        worksheet = load(chosen(sheet, names, "sheet"))
         if sheet is None and len(book.sheet_names) > 1:
-            note(f"Reading the sheet {quoted(own.name)}, the only one that holds a table.")
-        blank: list[list[Any]] = [[""] * own.width] * (own.start or (0,))[0]
-        return blank + own.to_python()
+            note(f"Reading the sheet {quoted(worksheet.name)}, the only one that holds a table.")
+        blank: list[list[Any]] = [[""] * worksheet.width] * (worksheet.start or (0,))[0]
+        return blank + worksheet.to_python()
 
 
 def _check_workbook(archive: zipfile.ZipFile, size: int) -> None:
-    """The reader fills a sheet's whole rectangle, so one stray cell could take all memory."""
+    """Refuse a huge sheet: the reader fills its whole rectangle, even for one stray cell."""
     check_unpacked(sum(entry.file_size for entry in archive.infolist()), size)
     for name in archive.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):

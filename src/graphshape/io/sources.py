@@ -1,4 +1,4 @@
-"""Whatever names or holds a table, as that table."""
+"""Reading a table from any source: files, patterns, folders, databases or data frames."""
 
 import glob
 import os
@@ -39,27 +39,27 @@ def is_path(source: Source) -> bool:
 
 
 def one_or_many(source: Source) -> Source:
-    """Patterns become the files that they match, and a list of one becomes that one."""
-    found = []
-    for own in source if isinstance(source, list | tuple) else [source]:
-        is_pattern = is_path(own) and glob.has_magic(str(own)) and not Path(own).exists()
-        matches = sorted(set(glob.glob(str(own), recursive=True))) if is_pattern else []  # noqa: PTH207
-        if matches and "**" in str(own):  # it matches each folder, and its files too
+    """Expand patterns to the files that they match; return a list, or the source if only one."""
+    sources = []
+    for item in source if isinstance(source, list | tuple) else [source]:
+        is_pattern = is_path(item) and glob.has_magic(str(item)) and not Path(item).exists()
+        matches = sorted(set(glob.glob(str(item), recursive=True))) if is_pattern else []  # noqa: PTH207
+        if matches and "**" in str(item):  # it matches each folder, and its files too
             matches = [match for match in matches if not Path(match).is_dir()]
-        found += matches or [own]
-    if not found:
+        sources += matches or [item]
+    if not sources:
         raise InputError("The list of tables is empty.")
-    paths = pd.Index([str(Path(own).resolve()) for own in found if is_path(own)])
+    paths = pd.Index([str(Path(item).resolve()) for item in sources if is_path(item)])
     if not paths.is_unique:
         raise InputError(f"{listed(paths[paths.duplicated()])} is given twice. Give it once.")
-    return found if len(found) > 1 else found[0]
+    return sources if len(sources) > 1 else sources[0]
 
 
 def paths_in(*sources: Source) -> list[Path]:
     """The files and folders that the sources name."""
-    found = [one_or_many(source) for source in sources if source is not None]
-    listed_ones = (own if isinstance(own, list) else [own] for own in found)
-    return [Path(path) for own in listed_ones for path in own if is_path(path)]
+    expanded = [one_or_many(source) for source in sources if source is not None]
+    groups = (item if isinstance(item, list) else [item] for item in expanded)
+    return [Path(path) for group in groups for path in group if is_path(path)]
 
 
 def name_of(source: Source) -> str:
@@ -75,7 +75,7 @@ def is_visible(name: str) -> bool:
 
 
 def table_names(folder: Any, names: Collection[str]) -> list[str]:
-    """Those of a folder's files that are its tables: all of the likeliest format that occurs."""
+    """Select a folder's tables from its file `names`: all of the first of `SUFFIXES` to occur."""
     for suffixes in SUFFIXES:
         if tables := [name for name in names if suffix_of(name) in suffixes]:
             if skipped := sorted(set(names) - set(tables)):
@@ -97,12 +97,12 @@ def read_table(
     ids: Container[str] = (),
     keeps_types: bool = False,
 ) -> Table:
-    """`wanted` column names and known `ids` help to find a header."""
+    """Read a source as one table. `wanted` column names and known `ids` help to find a header."""
     source = one_or_many(source)
     name, read = name_of(source), partial(_read_one, wanted=wanted, options=options, ids=ids)
     if isinstance(source, list) or (is_path(source) and Path(source).is_dir()):
         parts, root = _parts(source)
-        table = stacked(name, [_with_partitions(read(own), own, root) for own in parts])
+        table = stacked(name, [_with_partitions(read(part), part, root) for part in parts])
     else:
         table = replace(read(source), keeps_types=keeps_types)
     with about(name):
@@ -112,31 +112,31 @@ def read_table(
 def read_node_table(
     source: Source, options: ReadOptions, keeps_types: bool = False, wanted: Iterable[str] = ()
 ) -> Table:
-    """A table with a row per node or graph."""
+    """Read a table with a row per node or graph, without any final row of totals."""
     names = [*options.node_names, *wanted]
     return without_last_totals(read_table(source, names, options, keeps_types=keeps_types))
 
 
 def _parts(source: Source) -> tuple[list[Source], Path]:
-    """The tables that make up one, with folders as their files; and the folder that holds all."""
+    """Expand folders to their tables; return all the tables, and their common parent folder."""
     parts, folders = [], []
-    for own in source if isinstance(source, list) else [source]:
-        if is_path(own) and Path(own).is_dir():
-            files = [str(f.relative_to(own)) for f in Path(own).rglob("*") if f.is_file()]
+    for item in source if isinstance(source, list) else [source]:
+        if is_path(item) and Path(item).is_dir():
+            files = [str(f.relative_to(item)) for f in Path(item).rglob("*") if f.is_file()]
             # Spark keeps its logs and unfinished files under names with an underscore.
             files = [f for f in files if is_visible(f) and not f.startswith("_")]
-            with about(own):
-                parts += [Path(own, name) for name in table_names(own, sorted(files))]
-            folders.append(Path(own).absolute())
+            with about(item):
+                parts += [Path(item, name) for name in table_names(item, sorted(files))]
+            folders.append(Path(item).absolute())
         else:
-            parts.append(own)
-            folders += [Path(own).absolute().parent] if is_path(own) else []
+            parts.append(item)
+            folders += [Path(item).absolute().parent] if is_path(item) else []
     on_one_drive = len({folder.anchor for folder in folders}) == 1
     return parts, Path(os.path.commonpath(folders) if on_one_drive else "")
 
 
 def _with_partitions(table: Table, source: Source, root: Path) -> Table:
-    """With a column for each folder on the way to the file that is named as in `month=3`."""
+    """Add a column for each Hive partition, such as `month=3`, between `root` and the file."""
     if is_path(source) and (folder := Path(source).absolute().parent).is_relative_to(root):
         for part in folder.relative_to(root).parts:
             key, sign, value = map(unquote, part.partition("="))
@@ -158,8 +158,8 @@ def _read_one(
                 path, part = path[: at + len(suffix)], path[at + len(suffix) + 1 :]
         if suffix_of(path) in DATABASES and Path(path).is_file():
             return typed_table(name, database_columns(path, part))
-        again = partial(read_bytes, path) if Path(path).is_file() else None
-        return table_of(name, suffix_of(path), read_bytes(path), wanted, options, ids, part, again)
+        reload = partial(read_bytes, path) if Path(path).is_file() else None
+        return table_of(name, suffix_of(path), read_bytes(path), wanted, options, ids, part, reload)
 
 
 def table_of(
@@ -170,9 +170,9 @@ def table_of(
     options: ReadOptions,
     ids: Container[str] = (),
     sheet: str | None = None,
-    again: Any = None,
+    reload: Any = None,
 ) -> Table:
-    """A file's content, in the format that its suffix names; any other is delimited text."""
+    """Parse a file's content in the format that its suffix names, or else as delimited text."""
     if suffix in PARQUET:
         return typed_table(name, stores.parquet_columns(data))
     if suffix in JSON:
@@ -181,9 +181,9 @@ def table_of(
             return typed_table(name, columns)
     if suffix in WORKBOOKS:
         return sheet_table(name, data, sheet, wanted, ids)
-    return parse_table(name, data, wanted, options.encoding, ids, again)
+    return parse_table(name, data, wanted, options.encoding, ids, reload)
 
 
 def in_memory(*sources: Any) -> bool:
-    """Whether none is a file, so that ids and labels can keep their types."""
-    return not any(is_path(own) or isinstance(own, list) for own in sources)
+    """Whether no source is a file, so that ids and labels can keep their types."""
+    return not any(is_path(source) or isinstance(source, list) for source in sources)

@@ -17,7 +17,7 @@ from graphshape.runtime.errors import InputError, listed, quoted
 
 @contextmanager
 def reading_as(kind: str) -> Iterator[None]:
-    """A library's many ways to fail on a damaged file, as our one error."""
+    """Turn whatever a library raises on a damaged file of this `kind` into an `InputError`."""
     try:
         yield
     except InputError, KeyboardInterrupt, SystemExit:
@@ -31,12 +31,12 @@ def reading_as(kind: str) -> Iterator[None]:
 
 def chosen(name: str | None, names: Collection[str], kind: str) -> str:
     """The sheet or table that is asked for, in any letter case, or the only one."""
-    found = [own for own in names if name in (None, own)]
-    found = found or [own for own in names if own.lower() == str(name).lower()]
-    if len(found) != 1:
+    matches = [option for option in names if name in (None, option)]
+    matches = matches or [option for option in names if option.lower() == str(name).lower()]
+    if len(matches) != 1:
         problem = f"Choose a {kind}" if name is None else f"There is no {kind} {quoted(name)}"
         raise InputError(f"{problem}; it has {listed(names, 20) or 'none'}. Name one as FILE:NAME.")
-    return found[0]
+    return matches[0]
 
 
 def parquet_columns(data: bytes) -> Columns:
@@ -52,10 +52,10 @@ def parquet_columns(data: bytes) -> Columns:
         # pandas stores its index after the columns, or if it is a range, in the metadata alone.
         for index in (table.schema.pandas_metadata or {}).get("index_columns", [])[::-1]:
             if isinstance(index, str) and index in table.column_names:
-                own = columns.pop([name for name, _ in columns].index(index))[1]
+                values = columns.pop([name for name, _ in columns].index(index))[1]
                 if index.startswith("__index_level_"):  # without a name, numbers only count rows
-                    index = "" if pa.types.is_integer(own.type) else "index"
-                columns.insert(0, (index, own))
+                    index = "" if pa.types.is_integer(values.type) else "index"
+                columns.insert(0, (index, values))
             elif isinstance(index, dict) and index["name"] not in (None, *table.column_names):
                 rows = range(index["start"], index["stop"], index["step"])
                 if len(rows) == len(table):  # else another program has changed the rows since
@@ -64,7 +64,7 @@ def parquet_columns(data: bytes) -> Columns:
 
 
 def json_columns(data: bytes, encoding: str) -> Columns:
-    """A record per line, or one list of records. Whole numbers keep all their digits."""
+    """Read JSON Lines, or one list of records. Whole numbers keep all their digits."""
     text = as_utf8(data, encoding).decode()
     decode = json.JSONDecoder().decode
     records: list[Any] = []
@@ -72,13 +72,13 @@ def json_columns(data: bytes, encoding: str) -> Columns:
         is_list = text.lstrip().startswith("[")
         for number, line in enumerate([text] if is_list else re.split(r"\r\n?|\n", text), 1):
             try:
-                found = decode(line) if is_list else [decode(line)] if line.strip() else []
+                decoded = decode(line) if is_list else [decode(line)] if line.strip() else []
             except json.JSONDecodeError as error:
                 number += error.lineno - 1
-                found = [None]
-            if not all(isinstance(record, dict) for record in found):
+                decoded = [None]
+            if not all(isinstance(record, dict) for record in decoded):
                 raise InputError(
                     f"Line {number:,}: This is not a JSON record. Correct or remove it."
                 )
-            records += found
+            records += decoded
         return record_columns(records)

@@ -35,8 +35,9 @@ class Origin:
 
 @dataclass(frozen=True)
 class Table:
-    """A column holds trimmed text, or has an Arrow type, or holds Python values of several types.
+    """The cells of a table, and the files that they come from.
 
+    A column holds trimmed text, or has an Arrow type, or holds Python values of several types.
     Empty cells are missing. The index ascends, and tells each row's origin.
 
     Attributes:
@@ -97,14 +98,14 @@ def too_long() -> InputError:
 
 
 def without_blanks(cells: pd.DataFrame) -> pd.DataFrame:
-    """Without empty rows, and empty unnamed columns."""
+    """Drop empty rows, and empty unnamed columns."""
     if cells.shape[1] and cells.iloc[:, 0].hasnans:
         cells = cells.dropna(how="all")
     return cells.drop(columns=[c for c in cells if is_unnamed(c) and cells[c].isna().all()])
 
 
 def stacked(name: str, tables: list[Table]) -> Table:
-    """All tables as one, each one origin. Columns match in any order and letter case."""
+    """Concatenate tables, keeping each one's origin. Columns match in any order and letter case."""
     spellings: dict[str, str] = {}
     frames, origins, start = [], [], 0
     for table in tables:

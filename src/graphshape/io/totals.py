@@ -24,7 +24,7 @@ _STARTS_AS_TOTAL = rf"(?i)({_NEVER_A_NAME}|{_MAYBE_A_NAME})([^a-z]|$)"
 
 
 def without_last_totals(table: Table) -> Table:
-    """A table of nodes or labels, without the row of totals that may end each of its files."""
+    """Drop the row of totals that may end each file of a node or label table."""
     cells, totals = table.cells, []
     is_last = np.diff(table.origin_of(cells.index), append=-1) != 0
     for row, values in cells[is_last].astype(object).iterrows() if len(cells) > 1 else ():
@@ -37,7 +37,7 @@ def without_last_totals(table: Table) -> Table:
 
 
 def without_totals(table: Table, columns: EdgeColumns, options: ReadOptions) -> Table:
-    """An edge table without its totals, wherever they stand. An account may be called Total too."""
+    """Drop an edge table's rows of totals, wherever they stand. An account may be called Total."""
     labels = _first_words(table.cells)
     labels = labels[labels.str.match(_STARTS_AS_TOTAL, na=False)]
     if labels.empty:
@@ -65,15 +65,15 @@ def without_totals(table: Table, columns: EdgeColumns, options: ReadOptions) -> 
 
 def _first_words(cells: pd.DataFrame) -> pd.Series:
     """Each row's first filled cell, where that is text."""
-    found = [pd.Series(dtype="str")]
+    words = [pd.Series(dtype="str")]
     for name in cells.columns:
         values = cells[name]
         if not isinstance(values.dtype, pd.ArrowDtype):
-            found.append(text_of(values.dropna()))
+            words.append(text_of(values.dropna()))
         if not values.hasnans:
             break
         cells = cells[values.isna()]
-    return found[-1] if len(found) <= 2 else pd.concat(found[1:]).sort_index()
+    return words[-1] if len(words) <= 2 else pd.concat(words[1:]).sort_index()
 
 
 def _add_up(
@@ -90,10 +90,10 @@ def _add_up(
             values[~is_candidate].groupby(keys[~is_candidate]).agg(["sum", "count"])
             for keys in (runs, files)
         )
-        own = runs[is_candidate]
+        candidate_runs = runs[is_candidate]
         for sums in (
-            by_run.reindex(own - 1),
-            by_run.reindex(own),
+            by_run.reindex(candidate_runs - 1),
+            by_run.reindex(candidate_runs),
             by_file.reindex(files[is_candidate]),
         ):
             # An account that passes on a single payment equals that sum too.

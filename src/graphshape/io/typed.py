@@ -43,15 +43,17 @@ class ByType(NamedTuple):
 def typed_table(
     name: str, columns: Iterable[tuple[Any, Any]], trims: bool = True, locate: Locator | None = None
 ) -> Table:
-    """From pairs of a name and an Arrow array or a sequence of Python values."""
-    pairs = [(str(title).strip() or f"Unnamed: {n}", own) for n, (title, own) in enumerate(columns)]
+    """Build a table from pairs of a name and an Arrow array or a sequence of Python values."""
+    pairs = [
+        (str(title).strip() or f"Unnamed: {n}", values) for n, (title, values) in enumerate(columns)
+    ]
     check_width(len(pairs))
     if repeated := [title for title, count in Counter(t for t, _ in pairs).items() if count > 1]:
         raise InputError(f"Several columns are named {listed(repeated)}. Rename all but one.")
     series = {title: _column(values, trims) for title, values in pairs}
-    if nested := [title for title, own in series.items() if own is None]:
+    if nested := [title for title, column in series.items() if column is None]:
         note(f"{name}: Not read, since their cells hold lists or records: {listed(nested)}.")
-    cells = pd.DataFrame({title: own for title, own in series.items() if own is not None})
+    cells = pd.DataFrame({title: column for title, column in series.items() if column is not None})
     origin = Origin(name, locate or (lambda row, *_: f"Row {row + 1:,}"))
     return Table(name, without_blanks(cells) if trims else cells, [origin])
 
@@ -71,7 +73,7 @@ def frame_columns(frame: pd.DataFrame) -> Iterable[tuple[Any, Any]]:
 
 
 def _column(values: Any, trims: bool) -> pd.Series | None:
-    """`None` if the cells hold lists or records."""
+    """Convert values to a column of cells; `None` if they hold lists or records."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return _arrow_column(values, trims)
     kinds = set(map(type, values)) - {type(None)}
@@ -89,7 +91,7 @@ def _column(values: Any, trims: bool) -> pd.Series | None:
 
 
 def _cell(value: Any, trims: bool) -> Any:
-    """Text, a number, a truth value, a datetime in UTC without a zone, or `None`."""
+    """Normalise a value to text, a number, a boolean, a naive datetime in UTC, or `None`."""
     if isinstance(value, str):
         if len(value) > LONGEST_CELL:
             raise too_long()
@@ -136,7 +138,7 @@ def _cleaned(text: pa.Array, trims: bool) -> pd.Series:
 
 
 def by_type(cells: pd.Series) -> ByType:
-    """Each part has the rows of its type alone, though gaps may go with any."""
+    """Split a column into its text, numbers and dates. Gaps may go with any of the three."""
     text, nothing = cells.iloc[:0].astype("str"), pd.Series(index=cells.index[:0], dtype=float)
     if cells.dtype == object:
         filled = cells.dropna()
@@ -161,7 +163,7 @@ def floats_of(values: Any, index: pd.Index) -> pd.Series:
 
 
 def text_of(cells: pd.Series) -> pd.Series:
-    """Any cells as ids, labels or categories. A whole number has no decimals, whatever its type."""
+    """Cells as text, for ids, labels or categories. A whole number never has decimals."""
     if cells.dtype == "str":
         return cells
     if not isinstance(cells.dtype, pd.ArrowDtype):
