@@ -1,13 +1,13 @@
-"""Self-training: under noise, unlabelled nodes should keep their own best guess."""
+"""Consistency regularisation: under noise, unlabelled nodes should keep their pseudo-labels."""
 
 from torch import Tensor
 
 SHARPENING = 2.0
-WARM_UP_EPOCHS = 50  # early guesses are poor, so the loss grows to its full weight over these
+WARM_UP_EPOCHS = 50  # early targets are poor, so the loss grows to its full weight over these
 
 
 def sharpened(scores: Tensor) -> Tensor:
-    """(classes, n) guesses, bolder than the (n, classes) scores. This way round is the faster."""
+    """Turn (n, classes) logits into sharpened probabilities, as (classes, n), which is faster."""
     return (SHARPENING * scores.T).softmax(0)
 
 

@@ -11,7 +11,10 @@ from graphshape.runtime.compiled import inner_kernel
 
 
 def sums_and_maxima(h: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
-    """Each (graphs, k), over runs of `counts` rows. A tied maximum's gradient goes to its last."""
+    """Pool the (rows, k) `h` over runs of `counts` rows into (graphs, k) sums and maxima.
+
+    Where rows tie for a maximum, its gradient goes to the last of them.
+    """
     if suits_kernel(h):
         return _Pooling.apply(h, counts)
     largest = torch.segment_reduce(h.detach(), "max", lengths=counts, unsafe=True)
@@ -33,12 +36,15 @@ class _Pooling(torch.autograd.Function):
         return torch.from_numpy(totals), torch.from_numpy(largest)
 
     @staticmethod
-    def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor, None]:
-        found = torch.empty(ctx.counts.sum(), ctx.places.shape[1], dtype=torch.float32)
+    def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor, None]:
+        gradient = torch.empty(ctx.counts.sum(), ctx.places.shape[1], dtype=torch.float32)
         _unpool(
-            *(own.contiguous().numpy() for own in slopes), ctx.counts, ctx.places, found.numpy()
+            *(part.contiguous().numpy() for part in upstream),
+            ctx.counts,
+            ctx.places,
+            gradient.numpy(),
         )
-        return found, None
+        return gradient, None
 
 
 @inner_kernel
@@ -65,13 +71,13 @@ def _unpool(
     of_largest: np.ndarray,
     counts: np.ndarray,
     places: np.ndarray,
-    found: np.ndarray,
+    gradient: np.ndarray,
 ) -> None:
-    columns, first = range(np.uint64(found.shape[1])), 0
+    columns, first = range(np.uint64(gradient.shape[1])), 0
     for graph, count in enumerate(counts):
         for row in range(first, first + count):
             for column in columns:
-                found[row, column] = of_totals[graph, column]
+                gradient[row, column] = of_totals[graph, column]
         for column in columns:
-            found[places[graph, column], column] += of_largest[graph, column]
+            gradient[places[graph, column], column] += of_largest[graph, column]
         first += count

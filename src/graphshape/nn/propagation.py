@@ -15,7 +15,7 @@ from graphshape.topology import TIMR
 
 
 def log_scaled(weights: np.ndarray) -> np.ndarray:
-    """Weights of mean 1 that grow as the logarithm of the amount, in any unit; 0 stays an edge."""
+    """Rescale amounts logarithmically to weights of mean 1, in any unit; 0 stays an edge."""
     if not (weights > 0).any():
         return np.ones_like(weights)
     scaled = 1 + np.log1p(weights / np.median(weights[weights > 0]))

@@ -28,8 +28,8 @@ class _Linear(nn.Linear):
 
     def reset_parameters(self) -> None:
         bound = self.in_features**-0.5
-        for own in (self.weight, self.bias):
-            nn.init.uniform_(own, -bound, bound, generator())
+        for parameter in (self.weight, self.bias):
+            nn.init.uniform_(parameter, -bound, bound, generator())
 
 
 class FieldNetwork(nn.Module):

@@ -35,7 +35,7 @@ class SparseMatrix(nn.Module):
         self._transposes: dict[Any, Any] = {}
 
     def forward(self, x: Tensor, rate: float = 0.0) -> Tensor:
-        """`rate` is dropout on the matrix's own entries."""
+        """Return A x, with dropout at `rate` on the entries of A."""
         return self._linear(_product, x, dropout(self.values, rate))
 
     def series(self, x: Tensor, decay: float, steps: int) -> Tensor:
@@ -51,9 +51,9 @@ class SparseMatrix(nn.Module):
             raise InputError(f"Expected ({self.shape[1]}, k) values, not {tuple(x.shape)}.")
 
         def backward(gradient: Tensor) -> Tensor:
-            starts, columns, order, own = transposed
+            starts, columns, order, entries = transposed
             return apply(
-                (starts, columns, own if is_whole else values.index_select(0, order)), gradient
+                (starts, columns, entries if is_whole else values.index_select(0, order)), gradient
             )
 
         if not (x.requires_grad and torch.is_grad_enabled()):
@@ -63,15 +63,15 @@ class SparseMatrix(nn.Module):
         return _Linear.apply(partial(apply, (self.starts, self.columns, values)), backward, x)
 
     def _transpose(self) -> list[Tensor]:
-        """Its offsets and columns, where its entries stand in `values`, and those entries."""
+        """The transpose in CSR form: offsets, columns, positions in `values`, and values."""
         places = self.to_scipy()
         places.data = np.arange(places.nnz, dtype=np.int32)
-        turned = places.T.tocsr()
-        found = [
+        transposed = places.T.tocsr()
+        parts = [
             torch.from_numpy(part).to(self.starts)
-            for part in (turned.indptr, turned.indices, turned.data)
+            for part in (transposed.indptr, transposed.indices, transposed.data)
         ]
-        return [*found, self.values[found[-1]]]
+        return [*parts, self.values[parts[-1]]]
 
 
 class _Linear(torch.autograd.Function):
@@ -86,7 +86,7 @@ class _Linear(torch.autograd.Function):
 
 
 def suits_kernel(x: Tensor) -> bool:
-    """Our own kernels take float32 on a CPU; all else goes through torch's operations."""
+    """Whether our numba kernels can take x: float32 on a CPU. All else goes through torch."""
     return x.is_cpu and x.dtype == torch.float32
 
 

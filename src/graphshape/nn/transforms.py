@@ -25,11 +25,11 @@ def _graphs_in(data: Any) -> list[tuple[np.ndarray, Graph]]:
     if getattr(data, "batch", None) is None:
         whole = _structure_of(data)
         return [(np.arange(whole.n_nodes), whole)]
-    found = []
+    graphs = []
     for number in data.batch.unique():
         nodes = (data.batch == number).nonzero()[:, 0]
-        found.append((nodes.cpu().numpy(), _structure_of(_plain(data).subgraph(nodes))))
-    return found
+        graphs.append((nodes.cpu().numpy(), _structure_of(_plain(data).subgraph(nodes))))
+    return graphs
 
 
 def _plain(data: Any) -> Any:
@@ -68,12 +68,12 @@ class TIMRRewiring(BaseTransform):
     def forward(self, data: Any) -> Any:
         if isinstance(data, Batch):
             # A batch remembers where each graph's edges lie, so it is put together anew.
-            return Batch.from_data_list([self.forward(own) for own in data.to_data_list()])
+            return Batch.from_data_list([self.forward(item) for item in data.to_data_list()])
         parts = []
         for nodes, graph in _graphs_in(data):
-            own = rewired_edges(graph, self.add, self.drop, per_node=self.per_node)
-            pairs = {end: nodes[own[end].to_numpy(np.int64)] for end in ("source", "target")}
-            parts.append(own.assign(**pairs))
+            rewired = rewired_edges(graph, self.add, self.drop, per_node=self.per_node)
+            pairs = {end: nodes[rewired[end].to_numpy(np.int64)] for end in ("source", "target")}
+            parts.append(rewired.assign(**pairs))
         changes = pd.concat(parts)
         added, dropped = (
             changes.loc[changes["change"] == change, ["source", "target"]].to_numpy(np.int64).T

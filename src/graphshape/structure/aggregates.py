@@ -23,9 +23,9 @@ def summarise(groups: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     >>> summarise(groups_of(np.array([0, 0]), 2), np.array([[1.0], [3.0]]))[..., 0].tolist()
     [[2.0, 1.0, 1.0, 3.0], [nan, nan, nan, nan]]
     """
-    found = np.empty((groups.shape[0], len(SUMMARIES) * values.shape[1]), dtype=np.float32)
-    fill_summaries(groups, values, [0, 1, 2, 3], found)
-    return found.reshape(len(found), len(SUMMARIES), values.shape[1])
+    summaries = np.empty((groups.shape[0], len(SUMMARIES) * values.shape[1]), dtype=np.float32)
+    fill_summaries(groups, values, [0, 1, 2, 3], summaries)
+    return summaries.reshape(len(summaries), len(SUMMARIES), values.shape[1])
 
 
 def fill_summaries(
@@ -36,9 +36,11 @@ def fill_summaries(
     starts, members = groups.indptr.astype(np.int64), groups.indices.astype(np.int32, copy=False)
 
     def fill(start: int, stop: int) -> None:
-        found = np.empty((stop - start, len(SUMMARIES), values.shape[1]), dtype=np.float32)
-        _summarise(starts[start : stop + 1], members, values, np.empty((2, values.shape[1])), found)
-        out[start:stop] = found[:, chosen].reshape(out[start:stop].shape)
+        summaries = np.empty((stop - start, len(SUMMARIES), values.shape[1]), dtype=np.float32)
+        _summarise(
+            starts[start : stop + 1], members, values, np.empty((2, values.shape[1])), summaries
+        )
+        out[start:stop] = summaries[:, chosen].reshape(out[start:stop].shape)
 
     size = max(64, CELLS_PER_CHUNK // (values.shape[1] + 1))
     map_chunks(fill, len(out), None, size, smallest=size)
@@ -46,11 +48,11 @@ def fill_summaries(
 
 @inner_kernel
 def _summarise(
-    starts: np.ndarray, members: np.ndarray, values: np.ndarray, sums: np.ndarray, found: np.ndarray
+    starts: np.ndarray, members: np.ndarray, values: np.ndarray, sums: np.ndarray, out: np.ndarray
 ) -> None:
     columns, totals, squares = range(np.uint64(values.shape[1])), sums[0], sums[1]
-    for group in range(len(found)):
-        count, least, greatest = starts[group + 1] - starts[group], found[group, 2], found[group, 3]
+    for group in range(len(out)):
+        count, least, greatest = starts[group + 1] - starts[group], out[group, 2], out[group, 3]
         for column in columns:
             totals[column] = squares[column] = 0
             least[column], greatest[column] = (np.inf, -np.inf) if count else (np.nan, np.nan)
@@ -68,4 +70,4 @@ def _summarise(
             mean = totals[column] / count
             # Equal values must give exactly 0, or trees would learn from the rounding.
             variance = (squares[column] / count - mean**2) * (least[column] < greatest[column])
-            found[group, 0, column], found[group, 1, column] = mean, np.sqrt(np.abs(variance))
+            out[group, 0, column], out[group, 1, column] = mean, np.sqrt(np.abs(variance))

@@ -153,7 +153,7 @@ def align(
 
 
 def _joined(parts: tuple[Channels, ...]) -> Channels:
-    """Empties the parts as it goes, so that nothing is held twice."""
+    """Concatenate each channel, emptying the parts as it goes so that nothing is held twice."""
     return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
 
 
@@ -165,7 +165,7 @@ def _align_span(
     start: int,
     stop: int,
 ) -> tuple[np.ndarray, Channels, Channels]:
-    """Some graphs' members, their nodes' channels, and their members'."""
+    """Align graphs `start` to `stop`; return their members, node channels and member channels."""
     width, field, channels, dimensions, signed, teleport = settings
     graphs, nodes = whole.span(start, stop), slice(whole.offsets[start], whole.offsets[stop])
     union, offsets = graphs.union, offsets_of(np.minimum(graphs.sizes, width))
@@ -231,11 +231,11 @@ def _digests(columns: pd.DataFrame | dict[str, np.ndarray], n_nodes: int) -> np.
 def _embedding(graphs: GraphSet, dimensions: int, signed: bool) -> Embedding:
     if dimensions == 0:
         return Embedding(np.empty((0, 0)), np.empty((len(graphs), 0, 2), dtype=np.int64), False)
-    found = spectra(graphs, dimensions, signed, None)
-    volumes = np.repeat(np.add.reduceat(found.degrees, graphs.offsets[:-1]), graphs.sizes)
-    shares = np.maximum(found.degrees / np.where(volumes > 0, volumes, 1), LIGHTEST_NODE)
-    coordinates = np.divide(found.vectors, np.sqrt(shares)[:, None], out=found.vectors)
+    spectrum = spectra(graphs, dimensions, signed, None)
+    volumes = np.repeat(np.add.reduceat(spectrum.degrees, graphs.offsets[:-1]), graphs.sizes)
+    shares = np.maximum(spectrum.degrees / np.where(volumes > 0, volumes, 1), LIGHTEST_NODE)
+    coordinates = np.divide(spectrum.vectors, np.sqrt(shares)[:, None], out=spectrum.vectors)
     if signed:  # the heavier tail points up
         skew = np.add.reduceat(coordinates**3, graphs.offsets[:-1])
         coordinates *= np.repeat(np.where(skew < 0, -1, 1), graphs.sizes, axis=0)
-    return Embedding(coordinates, found.spaces, bool(signed))
+    return Embedding(coordinates, spectrum.spaces, bool(signed))

@@ -11,7 +11,7 @@ SETTLED = 1e-10  # the summed change per step at which PageRank stops
 
 
 def side_by_side(graphs: Graph | GraphSet) -> tuple[Graph, np.ndarray]:
-    """All nodes as one graph, and where each graph's begin."""
+    """Return the disjoint union of the graphs, and the offsets of each one's nodes in it."""
     if isinstance(graphs, Graph):
         return graphs, np.array([0, graphs.n_nodes])
     graphs = GraphSet.of(graphs)

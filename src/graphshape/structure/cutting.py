@@ -77,9 +77,11 @@ def _communities(graph: Graph, resolution: float, seed: int) -> np.ndarray:
     # An edge of amount zero is still an edge, if the weakest.
     weights = np.maximum(matrix.data / (matrix.data.mean() or 1.0), 1e-6)
     parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), weights
-    _, found = leiden_csr(*parts, graph.n_nodes, resolution=resolution, iterations=2, seed=seed)
+    _, membership = leiden_csr(
+        *parts, graph.n_nodes, resolution=resolution, iterations=2, seed=seed
+    )
     communities = np.arange(graph.n_nodes) + graph.n_nodes
-    communities[list(found)] = list(found.values())
+    communities[list(membership)] = list(membership.values())
     return communities
 
 
@@ -117,7 +119,7 @@ def _around(
 
 
 def _induced(graph: Graph, groups: sparse.csr_array, ids: pd.Index) -> Cut:
-    """Each member of each group becomes a node, with the transfers that it sends there."""
+    """Build the subgraph that each row of the (groups, nodes) matrix `groups` induces."""
     transfers, members = graph.transfers, groups.indices
     by_source = np.argsort(transfers.source, kind="stable")
     starts = offsets_of(np.bincount(transfers.source, minlength=graph.n_nodes))

@@ -13,7 +13,7 @@ from graphshape.runtime.compiled import inlined_kernel, inner_kernel, kernel
 from graphshape.runtime.simd import plus, store, zeros
 from graphshape.topology.hashing import mix
 
-LANES = 8  # vectors are filtered this many at a time
+SIMD_WIDTH = 8  # vectors are filtered this many at a time
 RELATIVE_GAP, SMALLEST_GAP = 1e-3, 1e-5  # eigenvalues closer than this share an eigenspace
 VECTOR_ERROR = 1e-7
 AMPLIFICATION = 1e5  # per round; more would drown the higher vectors in the lower
@@ -48,7 +48,7 @@ def _gap_at(value: float) -> float:
 
 @kernel
 def solve_dense(operator: Operator) -> tuple[np.ndarray, np.ndarray, int]:
-    """Ascending values, vectors in columns, and how many of them are not trivial."""
+    """Return the ascending eigenvalues, the eigenvectors in columns, and the non-trivial count."""
     size = count = len(operator.trivial)
     matrix = np.empty((size, size))
     for row in range(size):
@@ -135,11 +135,11 @@ def _best_in_span(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Rayleigh-Ritz: the best values and vectors within the block's span, and their residuals."""
     for _ in range(2):  # the second pass removes the rounding errors of the first
-        squares, turn = np.linalg.eigh(np.dot(block.T, block))
-        block = np.dot(block, turn / np.sqrt(np.maximum(squares, 1e-15 * squares[-1])))
+        squares, rotation = np.linalg.eigh(np.dot(block.T, block))
+        block = np.dot(block, rotation / np.sqrt(np.maximum(squares, 1e-15 * squares[-1])))
     _step(operator, block, image, 1.0, -1.0, 0.0)
-    values, turn = np.linalg.eigh(np.dot(block.T, image))
-    block, image = np.dot(block, turn), np.dot(image, turn)
+    values, rotation = np.linalg.eigh(np.dot(block.T, image))
+    block, image = np.dot(block, rotation), np.dot(image, rotation)
     residuals = np.zeros(len(values))
     for row in range(len(block)):
         for column in range(len(values)):
@@ -169,11 +169,11 @@ def _step(
     operator: Operator, block: np.ndarray, out: np.ndarray, shift: float, factor: float, keep: float
 ) -> None:
     """out = factor * (N - shift) block - keep * out."""
-    for lane in range(0, block.shape[1], LANES):
+    for column in range(0, block.shape[1], SIMD_WIDTH):
         for row in range(len(block)):
-            total = plus(zeros(block, LANES), -shift, block, row, lane)
+            total = plus(zeros(block, SIMD_WIDTH), -shift, block, row, column)
             if keep:
-                total = plus(total, -keep / factor, out, row, lane)
+                total = plus(total, -keep / factor, out, row, column)
             for entry in range(operator.starts[row], operator.starts[row + 1]):
-                total = plus(total, operator.values[entry], block, operator.columns[entry], lane)
-            store(total, factor, out, row, lane)
+                total = plus(total, operator.values[entry], block, operator.columns[entry], column)
+            store(total, factor, out, row, column)

@@ -68,7 +68,7 @@ def _grow(
     field: np.ndarray,
     row: np.ndarray,
 ) -> None:
-    """Breadth-first, ignoring direction: by distance, then by rank, then by row."""
+    """Fill `field` breadth-first from `centre`, ignoring direction: by hops, rank and then row."""
     for at in range(len(field)):
         for column in range(len(row)):
             field[at, column] = PADDING if column == NODE else 0.0
@@ -96,15 +96,15 @@ def _grow(
 
 @inlined_kernel
 def _holds(field: np.ndarray, count: int, node: int) -> bool:
-    found = False
+    is_member = False
     for at in range(count):
-        found |= field[at, NODE] == node
-    return found
+        is_member |= field[at, NODE] == node
+    return is_member
 
 
 @inlined_kernel
 def _describe(row: np.ndarray, node: int, centre: int, graph: int, embedding: Embedding) -> None:
-    """Distance from the centre and from the origin in each eigenspace: neither needs a basis."""
+    """Write a node's basis-free distances from `centre` and from the origin in each eigenspace."""
     coordinates, dimensions = embedding.coordinates, embedding.spaces.shape[1]
     row[NODE] = node
     for dimension in range(dimensions):
@@ -163,7 +163,7 @@ def _precedes(first: np.ndarray, second: np.ndarray) -> bool:
 
 @inlined_kernel
 def _keep_field(fields: np.ndarray, count: int, field: np.ndarray) -> int:
-    """As `_keep_row`, for whole fields."""
+    """Insert a whole field into the first `count` sorted `fields`, as `_keep_row` does a row."""
     place = count
     while place > 0 and _precedes(field, fields[place - 1]):
         place -= 1

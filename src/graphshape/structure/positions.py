@@ -1,4 +1,4 @@
-"""The leading eigenvectors of a large graph, roughly: where a node lies among communities."""
+"""Approximate leading eigenvectors of a large graph, which place nodes among communities."""
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,10 @@ SPARE_VECTORS, PRODUCTS = 10, 17
 
 
 def leading_vectors(matrix: sparse.csr_array, count: int) -> np.ndarray:
-    """(n, count) by randomised subspace iteration on a symmetric matrix (Halko et al., 2011)."""
+    """The (n, count) leading eigenvectors of a symmetric matrix, approximately.
+
+    They are found by randomised subspace iteration (Halko et al., 2011).
+    """
     rows, random = Rows.of(matrix), np.random.RandomState(0)
     width = count + SPARE_VECTORS
     basis = np.zeros((matrix.shape[0], -(-width // LINE) * LINE), dtype=np.float32)
@@ -25,13 +28,13 @@ def leading_vectors(matrix: sparse.csr_array, count: int) -> np.ndarray:
 
 
 def _principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Squared lengths, falling, and directions."""
+    """The squared singular values in falling order, and the right singular vectors in columns."""
     squares, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
     return squares[::-1], axes[:, ::-1].astype(np.float32)
 
 
 def _orthonormal(vectors: np.ndarray) -> np.ndarray:
-    """Through the small matrix of inner products, which spares a QR of the tall one.
+    """Orthonormalise the columns through their small Gram matrix, which spares a tall QR.
 
     Directions that are lost in rounding become zero.
     """

@@ -45,11 +45,11 @@ def scaled(matrix: sparse.csr_array, by_row: np.ndarray, by_column: np.ndarray) 
 
 
 def product(matrix: Rows, x: np.ndarray) -> np.ndarray:
-    """matrix @ x. The caller vouches that x has a row for each column."""
+    """Return matrix @ x, without checking that x has a row for each column of the matrix."""
     wide = _widened(x)
-    found = _aligned(len(matrix.starts) - 1, wide.shape[1])
-    _multiply(matrix, wide, 1.0, wide[:0], found)
-    return found[:, : x.shape[1]]
+    out = _aligned(len(matrix.starts) - 1, wide.shape[1])
+    _multiply(matrix, wide, 1.0, wide[:0], out)
+    return out[:, : x.shape[1]]
 
 
 def series(matrix: Rows, x: np.ndarray, decay: float, steps: int) -> np.ndarray:
@@ -60,16 +60,16 @@ def series(matrix: Rows, x: np.ndarray, decay: float, steps: int) -> np.ndarray:
            [4.]], dtype=float32)
     """
     total = wide = _widened(x)
-    turns = _aligned(*wide.shape), _aligned(*wide.shape)
+    buffers = _aligned(*wide.shape), _aligned(*wide.shape)
     for step in range(steps):
-        _multiply(matrix, total, decay, wide, turns[step % 2])
-        total = turns[step % 2]
+        _multiply(matrix, total, decay, wide, buffers[step % 2])
+        total = buffers[step % 2]
     return total[:, : x.shape[1]]
 
 
 def _widened(x: np.ndarray) -> np.ndarray:
-    """Padded to a width that the kernel takes in one pass, or else to whole cache lines."""
-    width = next((own for own in WIDTHS if own >= x.shape[1]), -(-x.shape[1] // LINE) * LINE)
+    """Pad x with zero columns to a SIMD width in `WIDTHS`, or else to whole cache lines."""
+    width = next((size for size in WIDTHS if size >= x.shape[1]), -(-x.shape[1] // LINE) * LINE)
     if width == x.shape[1] and x.dtype == np.float32 and x.flags.carray:
         return x
     wide = _aligned(len(x), width)
@@ -79,7 +79,7 @@ def _widened(x: np.ndarray) -> np.ndarray:
 
 
 def _aligned(height: int, width: int) -> np.ndarray:
-    """Empty, and beginning with a cache line, so that no row straddles more than it must."""
+    """An empty float32 array aligned to a cache line, so that rows straddle as few as possible."""
     cells = np.empty(height * width + LINE, dtype=np.float32)
     first = -(cells.__array_interface__["data"][0] // cells.itemsize) % LINE
     return cells[first : first + height * width].reshape(height, width)
@@ -125,11 +125,11 @@ def _fill(
 
 
 @inlined_kernel
-def _fill_columns(task: tuple[Any, ...], column: int, count: int, nothing: Any) -> None:
+def _fill_columns(task: tuple[Any, ...], column: int, count: int, zero: Any) -> None:
     starts, columns, values, x, factor, base, out, start, stop = task
     factor, is_large, last = np.float32(factor), x.size > CACHED_CELLS, len(columns) - 1
     for row in range(np.uint64(start), np.uint64(stop)):
-        total = plus(nothing, 1.0, base, row, column) if len(base) else nothing
+        total = plus(zero, 1.0, base, row, column) if len(base) else zero
         for entry in range(np.uint32(starts[row]), np.uint32(starts[row + np.uint64(1)])):
             if is_large:
                 soon = columns[min(entry + LOOK_AHEAD, last)]

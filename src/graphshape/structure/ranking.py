@@ -29,9 +29,11 @@ class Ranking(NamedTuple):
 
 
 def links_of(graph: Graph) -> Links:
-    both, one_way = graph.symmetrised, graph.adjacency
-    links = Links(both.indptr, both.indices, np.empty(both.nnz), np.empty(both.nnz))
-    _fill_amounts(one_way.indptr, one_way.indices, one_way.data, links, both.indptr.copy())
+    symmetric, one_way = graph.symmetrised, graph.adjacency
+    links = Links(
+        symmetric.indptr, symmetric.indices, np.empty(symmetric.nnz), np.empty(symmetric.nnz)
+    )
+    _fill_amounts(one_way.indptr, one_way.indices, one_way.data, links, symmetric.indptr.copy())
     return links
 
 
@@ -72,7 +74,7 @@ def rank_nodes(
     kinds: np.ndarray,
     contents: np.ndarray,
 ) -> Ranking:
-    """By PageRank, then degree, then `kinds`, then by colour refinement that starts at `contents`.
+    """Rank nodes by PageRank, then degree, then `kinds`, then colour refinement from `contents`.
 
     `kinds` and `contents` are digests of the nodes' attributes and of their other channels.
     """

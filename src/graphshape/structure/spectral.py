@@ -9,7 +9,7 @@ from graphshape.runtime.compiled import inlined_kernel, kernel
 from graphshape.runtime.errors import check_count
 from graphshape.runtime.parallel import bounded, map_chunks
 from graphshape.structure.centrality import side_by_side
-from graphshape.structure.eigen import LANES, Operator, eigenspace, solve_dense, solve_sparse
+from graphshape.structure.eigen import SIMD_WIDTH, Operator, eigenspace, solve_dense, solve_sparse
 from graphshape.topology.components import root
 
 SPARE_VECTORS = 3  # at least this many more than asked for are computed
@@ -35,21 +35,24 @@ def laplacian_eigenmaps(
     >>> laplacian_eigenmaps(Graph(np.eye(3, k=1)), 3)[0].round(6)
     array([ 1.,  2., nan])
     """
-    found = spectra(graphs, dimensions, True, n_jobs)
-    roots = np.sqrt(np.where(found.degrees > 0, found.degrees, 1))[:, None]
-    values = found.values[:, :dimensions]
-    return values[0] if isinstance(graphs, Graph) else values, found.vectors[:, :dimensions] / roots
+    spectrum = spectra(graphs, dimensions, True, n_jobs)
+    roots = np.sqrt(np.where(spectrum.degrees > 0, spectrum.degrees, 1))[:, None]
+    values, vectors = spectrum.values[:, :dimensions], spectrum.vectors[:, :dimensions] / roots
+    return values[0] if isinstance(graphs, Graph) else values, vectors
 
 
 def spectra(
     graphs: Graph | GraphSet, dimensions: int, every_vector: bool, n_jobs: int | None
 ) -> Spectra:
-    """Unless `every_vector` is set, only vectors of whole eigenspaces are made accurate."""
+    """Compute each graph's lowest eigenpairs.
+
+    Unless `every_vector` is set, only the vectors of whole eigenspaces are made accurate.
+    """
     check_count("dimensions", dimensions, 1)
     union, offsets = side_by_side(graphs)
     matrix, n_graphs = union.symmetrised, len(offsets) - 1
-    computed = -(-(dimensions + SPARE_VECTORS) // LANES) * LANES
-    found = Spectra(
+    computed = -(-(dimensions + SPARE_VECTORS) // SIMD_WIDTH) * SIMD_WIDTH
+    result = Spectra(
         np.full((n_graphs, computed), np.nan),
         np.zeros((union.n_nodes, computed)),
         matrix.sum(axis=1),
@@ -57,8 +60,8 @@ def spectra(
     )
     parts = offsets, matrix.indptr, matrix.indices, matrix.data
     with bounded(n_jobs):
-        map_chunks(lambda *span: _fill(*parts, *span, every_vector, found), n_graphs, n_jobs, 64)
-    return found
+        map_chunks(lambda *span: _fill(*parts, *span, every_vector, result), n_graphs, n_jobs, 64)
+    return result
 
 
 @kernel
@@ -70,12 +73,12 @@ def _fill(
     start: int,
     stop: int,
     every_vector: bool,
-    found: Spectra,
+    out: Spectra,
 ) -> None:
-    computed, dimensions = found.values.shape[1], found.spaces.shape[1]
+    computed, dimensions = out.values.shape[1], out.spaces.shape[1]
     for graph in range(start, stop):
         first, last = offsets[graph], offsets[graph + 1]
-        nodes, operator = _normalised(starts, indices, weights, found.degrees, first, last)
+        nodes, operator = _normalised(starts, indices, weights, out.degrees, first, last)
         if len(nodes) == 0:
             continue
         is_small = len(nodes) <= max(LARGEST_DENSE, 4 * computed)
@@ -85,12 +88,12 @@ def _fill(
             values, vectors, count = solve_sparse(operator, computed, dimensions, every_vector)
         is_all = is_small and count <= computed
         count = min(count, computed)
-        _store(found, graph, nodes, values[:count], vectors, is_all)
+        _store(out, graph, nodes, values[:count], vectors, is_all)
 
 
 @inlined_kernel
 def _store(
-    found: Spectra,
+    out: Spectra,
     graph: int,
     nodes: np.ndarray,
     values: np.ndarray,
@@ -98,13 +101,13 @@ def _store(
     is_all: bool,
 ) -> None:
     for column in range(len(values)):
-        found.values[graph, column] = values[column]
+        out.values[graph, column] = values[column]
         for row in range(len(nodes)):
-            found.vectors[nodes[row], column] = vectors[row, column]
-    for column in range(min(len(values), found.spaces.shape[1])):
+            out.vectors[nodes[row], column] = vectors[row, column]
+    for column in range(min(len(values), out.spaces.shape[1])):
         low, high = eigenspace(values, column)
         if high < len(values) or is_all:
-            found.spaces[graph, column, 0], found.spaces[graph, column, 1] = low, high
+            out.spaces[graph, column, 0], out.spaces[graph, column, 1] = low, high
 
 
 @kernel

@@ -8,7 +8,7 @@ from graphshape.structure.aggregates import groups_of, summarise
 
 
 def transfer_statistics(graph: Graph) -> pd.DataFrame:
-    """Named columns by id, NaN where a node has too few transfers.
+    """Statistics of each node's transfers, indexed by id; NaN where a node has too few.
 
     For each direction: the spread of the amounts' logarithms, and the mean and greatest number of
     transfers with one partner. With times: the gaps between a node's transfers, and the waits from
