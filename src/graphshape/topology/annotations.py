@@ -1,8 +1,12 @@
-"""Which holes each edge winds around, as sums with coefficients modulo 11.
+"""The edge annotations of persistent cohomology, with coefficients modulo 11.
 
-An edge's annotation is a list of terms, `edge << 4 | coefficient`. It is empty for edges of the
-spanning forest, and an open hole's edge has only itself. A term may name any other older edge, and
-then stands for that edge's annotation; `refresh` spells such terms out only when they are needed.
+See Dey, Fan and Wang (2014), and Boissonnat, Dey and Maria (2013). An edge's annotation holds its
+value under each live cocycle. A cocycle is named by the edge that created it, and is "open" until
+it dies. The annotations around a cycle sum to zero exactly if the cycle is a boundary.
+
+An annotation is a sparse list of terms, `edge << 4 | coefficient`. It is empty for edges of the
+spanning forest, and the edge that created a live cocycle has only itself. A term may name any other
+older edge, and then stands for that edge's annotation; `refresh` expands such terms lazily.
 """
 
 from typing import NamedTuple
@@ -17,12 +21,12 @@ OUT_OF_ROOM = -1
 
 
 class Annotations(NamedTuple):
-    """Unsigned, since numba checks every signed index for a negative value."""
+    """All edges' annotations. Arrays are unsigned, as numba checks signed indices for negatives."""
 
     terms: np.ndarray
     spans: np.ndarray  # per edge, where its terms start and stop
-    is_open: np.ndarray
-    sums: np.ndarray  # per hole, its coefficient in the sum being added up
+    is_open: np.ndarray  # per edge, whether it created a cocycle that is still alive
+    sums: np.ndarray  # per cocycle, its coefficient in the sum being added up
     pending: np.ndarray  # a stack of edges to refresh
 
 
@@ -44,16 +48,16 @@ def is_empty(annotations: Annotations, edge: int) -> bool:
 
 @inlined_kernel
 def append(annotations: Annotations, edge: int, coefficient: int, stop: int) -> int:
-    """Write a term for an edge at `stop`, unless it winds around nothing; return the new end."""
+    """Write a term for an edge at `stop`, unless its annotation is zero; return the new end."""
     annotations.terms[np.uint64(stop)] = edge << 4 | coefficient
     return stop + (not is_empty(annotations, edge))
 
 
 @inlined_kernel
 def refresh(annotations: Annotations, edge: int, used: int, limit: int) -> int:
-    """Write an edge's annotation anew from `used` on, in open holes alone; return the new end.
+    """Rewrite an edge's annotation from `used` on, in live cocycles alone; return the new end.
 
-    Its terms' own annotations come first. `OUT_OF_ROOM` says that `limit` was reached.
+    The edges that its terms name are refreshed first. Returns `OUT_OF_ROOM` if `limit` is reached.
     """
     terms, spans, pending = annotations.terms, annotations.spans, annotations.pending
     pending[0], depth = edge, int(_is_stale(annotations, edge))
@@ -75,38 +79,46 @@ def refresh(annotations: Annotations, edge: int, used: int, limit: int) -> int:
 
 @inlined_kernel
 def _is_stale(annotations: Annotations, edge: int) -> bool:
-    found = False
+    is_stale = False
     for at in range(annotations.spans[edge, 0], annotations.spans[edge, 1]):
-        found |= not annotations.is_open[annotations.terms[at] >> 4]
-    return found
+        is_stale |= not annotations.is_open[annotations.terms[at] >> 4]
+    return is_stale
 
 
 @inlined_kernel
 def add(annotations: Annotations, edge: int, factor: int, stop: int) -> int:
-    """Add a multiple of a fresh annotation to the sum, whose holes are listed up to `stop`."""
+    """Add `factor` times a refreshed annotation to `sums`.
+
+    Cocycles new to the sum are listed in `terms` from `stop` on. Returns the list's new end.
+    """
     terms, sums = annotations.terms, annotations.sums
     for at in range(annotations.spans[edge, 0], annotations.spans[edge, 1]):
-        hole = terms[np.uint64(stop)] = terms[at] >> 4
-        stop += sums[hole] == 0
-        sums[hole] += np.uint64((terms[at] & 15) * factor)
+        cocycle = terms[np.uint64(stop)] = terms[at] >> 4
+        stop += sums[cocycle] == 0
+        sums[cocycle] += np.uint64((terms[at] & 15) * factor)
     return stop
 
 
 @inlined_kernel
 def collect(annotations: Annotations, start: int, stop: int) -> int:
-    """Turn the listed holes into the terms of the sum, and return their end."""
+    """Turn the cocycles listed from `start` to `stop` into the sum's terms; return their end."""
     terms, kept = annotations.terms, start
     for at in range(np.uint64(start), np.uint64(stop)):
-        hole = terms[at]
-        coefficient, annotations.sums[hole] = np.int64(annotations.sums[hole] % np.uint64(PRIME)), 0
-        terms[np.uint64(kept)] = hole << 4 | coefficient
+        cocycle = terms[at]
+        coefficient = np.int64(annotations.sums[cocycle] % np.uint64(PRIME))
+        annotations.sums[cocycle] = 0
+        terms[np.uint64(kept)] = cocycle << 4 | coefficient
         kept += coefficient != 0
     return kept
 
 
 @inlined_kernel
 def fill_youngest(annotations: Annotations, start: int, stop: int) -> int:
-    """These terms sum to nothing, so their youngest hole now stands for the others. Returns it."""
+    """Kill the youngest cocycle in a triangle's boundary annotation, and return it.
+
+    The terms from `start` to `stop` must now sum to zero, so that cocycle's edge is annotated with
+    the combination of the others that makes them do so.
+    """
     terms, others = annotations.terms, range(np.uint64(start + 1), np.uint64(stop))
     youngest = terms[start]
     for at in others:
@@ -114,7 +126,7 @@ def fill_youngest(annotations: Annotations, start: int, stop: int) -> int:
     factor = MINUS_INVERSES[youngest & 15]
     for at in others:
         terms[at] = terms[at] & ~15 | np.uint32((terms[at] & 15) * factor) % np.uint32(PRIME)
-    hole = youngest >> 4
-    annotations.spans[hole, 0], annotations.spans[hole, 1] = start + 1, stop
-    annotations.is_open[hole] = False
-    return hole
+    cocycle = youngest >> 4
+    annotations.spans[cocycle, 0], annotations.spans[cocycle, 1] = start + 1, stop
+    annotations.is_open[cocycle] = False
+    return cocycle

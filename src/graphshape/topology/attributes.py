@@ -42,7 +42,7 @@ class AttributeMetric:
 
     @classmethod
     def fit(cls, name: str, features: Features | None, labels: pd.Series | None = None) -> Self:
-        """`labels` is indexed by position."""
+        """Choose the metric and fit HVDM's statistics. `labels` is indexed by position."""
         check_choice("metric", name, METRICS)
         if features is None:
             raise InputError("The attribute filtration needs node features. Use 'degree'.")
@@ -111,6 +111,6 @@ class AttributeMetric:
 
 
 def _finite(values: pd.Series) -> pd.Series:
-    """As numbers, where an infinity counts as a gap."""
+    """The values as floats, with infinities as NaN."""
     numbers = pd.Series(as_floats(values))
     return numbers.where(np.isfinite(numbers))

@@ -1,4 +1,4 @@
-"""Persistence in dimension 0: where two components meet, the younger dies.
+"""Persistence in dimension 0, by union-find: where two components meet, the younger dies.
 
 Filtration values are ranks here, called levels. Two 32-bit numbers share one integer so that
 they sort together: an edge's key is `level << 32 | row`, and a point is `death << 32 | birth`.

@@ -48,7 +48,7 @@ class Diagrams:
 
     @classmethod
     def from_sorted(cls, lengths: np.ndarray, points: np.ndarray) -> Self:
-        """From consecutive diagrams whose rows are already as in `points`."""
+        """Build from diagrams of `lengths` rows each, already merged and sorted as in `points`."""
         offsets = offsets_of(lengths)
         shapes, firsts = group_equal_rows(3 * offsets, points.reshape(-1).view(np.int64))
         is_first = np.zeros(len(lengths), dtype=bool)
@@ -73,7 +73,7 @@ class Diagrams:
 
     @cached_property
     def most_points(self) -> int:
-        """Distinct ones, in any one diagram."""
+        """The largest number of distinct points in any one diagram."""
         return int(np.diff(self.offsets).max(initial=0))
 
     @property

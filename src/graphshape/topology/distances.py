@@ -30,8 +30,8 @@ def wasserstein(a: Any, b: Any, order: float = 1) -> float:
     >>> wasserstein([(0, 4), (1, 2)], [(0, 5)])
     1.5
     """
-    both = Diagrams.of([a, b])
-    return distance(both.offsets, both.points, *both.shapes, checked_order(order), workspace(both))
+    pair = Diagrams.of([a, b])
+    return distance(pair.offsets, pair.points, *pair.shapes, checked_order(order), workspace(pair))
 
 
 def paired(
@@ -53,9 +53,11 @@ def paired(
 
 
 def _pairs(order: float, stored: Diagrams, pairs: np.ndarray, start: int, stop: int) -> np.ndarray:
-    found = np.empty(stop - start)
-    _fill_pairs(stored.offsets, stored.points, pairs[start:stop], order, workspace(stored), found)
-    return found
+    distances = np.empty(stop - start)
+    _fill_pairs(
+        stored.offsets, stored.points, pairs[start:stop], order, workspace(stored), distances
+    )
+    return distances
 
 
 def pairwise(diagrams: Iterable[Any], order: float = 1, *, n_jobs: int | None = None) -> np.ndarray:
@@ -92,10 +94,10 @@ def _fill_pairs(
     pairs: np.ndarray,
     order: float,
     space: Workspace,
-    found: np.ndarray,
+    distances: np.ndarray,
 ) -> None:
     for at, pair in enumerate(pairs):
-        found[at] = distance(offsets, points, pair >> 32, pair & 0xFFFFFFFF, order, space)
+        distances[at] = distance(offsets, points, pair >> 32, pair & 0xFFFFFFFF, order, space)
 
 
 @inner_kernel
@@ -111,8 +113,8 @@ def _fill_triangle(
 ) -> None:
     for shape in range(start, stop):
         for other in range(shape, len(firsts)):
-            found = distance(offsets, points, shape, other, order, space)
-            square[firsts[shape], firsts[other]] = square[firsts[other], firsts[shape]] = found
+            length = distance(offsets, points, shape, other, order, space)
+            square[firsts[shape], firsts[other]] = square[firsts[other], firsts[shape]] = length
 
 
 @inner_kernel

@@ -63,8 +63,8 @@ def ego_diagrams(
     twins = centres = np.arange(graph.n_nodes)
     if hops >= 2 and size == graph.n_nodes:
         twins, centres = _twins(graph)
-    found = diagrams_at(skeleton_of(graph), centres, hops, size, levels, dimension, n_jobs)
-    return Diagrams(found.shapes[twins], found.offsets, found.points)
+    diagrams = diagrams_at(skeleton_of(graph), centres, hops, size, levels, dimension, n_jobs)
+    return Diagrams(diagrams.shapes[twins], diagrams.offsets, diagrams.points)
 
 
 def diagrams_at(
@@ -94,9 +94,9 @@ def _rows_at(
     stop: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     task = skeleton, centres[start:stop], hops, max_size, filtration, dimension
-    found = diagram_rows(*task, stop_flag())
+    rows = diagram_rows(*task, stop_flag())
     stop_if_asked()
-    return found
+    return rows
 
 
 def _twins(graph: Graph) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""When each node and edge of a neighbourhood enters."""
+"""Filtrations: the value at which each node and edge of a neighbourhood enters the complex."""
 
 from typing import Any, NamedTuple
 
@@ -15,9 +15,10 @@ BY_INNER_DEGREE, BY_NODE, BY_EDGE = range(3)
 
 
 class Filtration(NamedTuple):
-    """`levels` ranks the nodes, or the entries of `graph.symmetrised`, among sorted `values`.
+    """A filtration as integer ranks, `levels`, into its sorted distinct `values`.
 
-    By node, an edge enters with its later end. By edge, nodes enter at 0.
+    `BY_NODE` has a level per node, and an edge enters with its later end. `BY_EDGE` has one per
+    entry of `graph.symmetrised`, and nodes enter at 0.
     """
 
     kind: int
@@ -52,7 +53,7 @@ def filtration_of(
 
 
 def by_edge(values: np.ndarray) -> Filtration:
-    """From a value of 0 or more per entry of `graph.symmetrised`."""
+    """Build an edge filtration from a value of 0 or more per entry of `graph.symmetrised`."""
     return _ranked(BY_EDGE, np.append(values, 0.0))
 
 

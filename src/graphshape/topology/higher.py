@@ -1,4 +1,4 @@
-"""Holes of dimension 2 and up, through GUDHI."""
+"""Persistence in dimension 2 and up, through GUDHI."""
 
 import numpy as np
 from scipy import sparse

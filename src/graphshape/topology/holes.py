@@ -1,10 +1,10 @@
-"""Persistence in dimension 1, by following which holes each edge winds around.
+"""Persistence in dimension 1 of a clique complex, by the annotations of persistent cohomology.
 
-An edge that closes a cycle but no triangle opens a hole, which takes the edge's number. Otherwise
-its first triangle fixes its annotation, and any other triangle that winds around something fills
-the youngest such hole.
+An edge that closes a cycle but no triangle creates a cocycle (a hole), which takes the edge's
+number. Otherwise its first triangle fixes its annotation, and any other triangle whose boundary has
+a non-zero annotation kills the youngest cocycle in it.
 
-Triangles are never stored, and only an edge's first is looked for while no hole is open.
+Triangles are never stored, and only an edge's first is looked for while no cocycle is alive.
 """
 
 from typing import NamedTuple
@@ -74,7 +74,11 @@ def holes(
     annotations: Annotations,
     points: np.ndarray,
 ) -> int:
-    """Fill `points` in order of death and count them; `OUT_OF_ROOM` asks for more terms."""
+    """Fill `points` with the diagram in dimension 1, in order of death, and return their number.
+
+    `order` holds the edges' keys in filtration order, and `never` is the level that stands for
+    infinity. Returns `OUT_OF_ROOM` if `annotations` needs more terms, or on being stopped.
+    """
     _clear(degrees, len(order), parents, added, annotations)
     mask = 0 if len(degrees) <= MOST_NODES_UNHASHED else table_size(2 * len(order)) - 1
     spans, is_open = annotations.spans, annotations.is_open
@@ -86,7 +90,7 @@ def holes(
             near, far = far, near
         near_root, far_root = root(parents, near), root(parents, far)
         parents[max(near_root, far_root)] = min(near_root, far_root)
-        limit = len(annotations.terms) - n_open - 3  # no sum has more terms than there are holes
+        limit = len(annotations.terms) - n_open - 3  # a sum has at most a term per live cocycle
         if used >= limit or added.is_stopped[0]:
             return OUT_OF_ROOM
         closes_cycle, first_apex = near_root == far_root, near
@@ -132,9 +136,9 @@ def holes(
             n_open, used = n_open + 1, used + 1
         _link(added, mask, near, far, edge)
 
-    for hole in range(len(order)):
-        points[count] = never << 32 | order[hole] >> 32
-        count += is_open[hole]
+    for cocycle in range(len(order)):
+        points[count] = never << 32 | order[cocycle] >> 32
+        count += is_open[cocycle]
     return count
 
 

@@ -40,7 +40,7 @@ def by_falling_degree(graph: Graph) -> np.ndarray:
 
 
 def skeleton_of(graph: Graph, order: np.ndarray | None = None) -> Skeleton:
-    """`order` lists the nodes in another order than by falling degree."""
+    """Build the skeleton, with neighbours listed in `order`, by default by falling degree."""
     matrix = graph.symmetrised
     starts = matrix.indptr.astype(np.uint32)
     order = by_falling_degree(graph) if order is None else order
@@ -48,7 +48,7 @@ def skeleton_of(graph: Graph, order: np.ndarray | None = None) -> Skeleton:
 
 
 def reach(graph: Graph, hops: int, max_size: int | None) -> tuple[int, int]:
-    """Checked limits on a neighbourhood's radius and size, as kernels take them."""
+    """Validate `hops` and `max_size`, and return them as integers of at most the node count."""
     check_count("hops", hops, 0)
     if max_size is not None:
         check_count("max_size", max_size, 1)
@@ -191,7 +191,7 @@ def _list_members(
 
 @kernel
 def measure(skeleton: Skeleton, centres: np.ndarray, hops: int, max_size: int) -> np.ndarray:
-    """For each centre, its neighbourhood's nodes and the edges read to cut it out."""
+    """(centres, 2) the nodes in each neighbourhood, and the edges read to extract it."""
     members = np.empty(max_size, dtype=np.uint32)
     places = np.zeros(len(skeleton.owned_stops), dtype=np.uint32)
     counts = np.zeros((len(centres), 2), dtype=np.int64)

@@ -72,7 +72,7 @@ def _assign_levels(
 def _sort_half(
     keys: np.ndarray, count: int, shift: int, top: int, spare: np.ndarray, bins: np.ndarray
 ) -> None:
-    """Stable radix sort by the half at `shift`, which is at most `top`. `bins` holds 257."""
+    """Stable radix sort by the 32 bits at `shift`, which are at most `top`. `bins` holds 257."""
     while top > 0 and count > 1:
         n_bins = min(top, 255) + 1
         for digit in range(n_bins + 1):
@@ -187,7 +187,10 @@ def _fill_rows(
     done: int,
     used: int,
 ) -> tuple[int, int, int]:
-    """Go on until all is done or a buffer is full; return the progress, and the points pending."""
+    """Compute diagrams from centre `done` on, until all are done or a buffer is full.
+
+    Returns the new `done` and `used`, and how many points did not fit, or `OUT_OF_ROOM`.
+    """
     skeleton, hops, max_size, filtration, dimension = task
     places, members, degrees, births, parents, edges, keys, points, spare, bins = buffers
     added, annotations = for_holes

@@ -39,7 +39,7 @@ def plan_reach(
     *,
     matching: tuple[Filtration, int, int] | None = None,
 ) -> Reach:
-    """The widest reach whose cost grows only linearly with the graph. Given values stand.
+    """Choose the widest neighbourhoods whose cost is linear in the graph. Only "auto" is changed.
 
     `matching` holds a filtration, a dimension, and how many pairs of those diagrams will be
     compared, so that this cost counts too.

@@ -54,10 +54,10 @@ def nearest(
     work, shared = partial(_nearest, k, order), (stored, index, _members(stored))
     chunks = map_chunks(work, stored.n_shapes, n_jobs, 512, shared)
     ranks = np.argsort(index.shapes)[stored.shapes]
-    found, lengths = (np.concatenate(parts)[ranks] for parts in zip(*chunks, strict=True))
-    others = found != np.arange(len(stored))[:, None]
+    positions, lengths = (np.concatenate(parts)[ranks] for parts in zip(*chunks, strict=True))
+    others = positions != np.arange(len(stored))[:, None]
     others[others.all(axis=1), k] = False
-    return found[others].reshape(-1, k), lengths[others].reshape(-1, k)
+    return positions[others].reshape(-1, k), lengths[others].reshape(-1, k)
 
 
 def _nearest(
@@ -65,10 +65,10 @@ def _nearest(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The k + 1 nearest diagrams to each shape in a span of the index."""
     size = stop - start, k + 1
-    found, lengths = np.full(size, len(stored)), np.full(size, np.inf)
+    positions, lengths = np.full(size, len(stored)), np.full(size, np.inf)
     seeds = np.empty(count := SEEDS_PER_NEIGHBOUR * (k + 1), np.int64), np.empty(count)
-    _fill_nearest(index, members, start, order, workspace(stored), seeds, found, lengths)
-    return found, lengths
+    _fill_nearest(index, members, start, order, workspace(stored), seeds, positions, lengths)
+    return positions, lengths
 
 
 def within(
@@ -125,7 +125,7 @@ def _close(
     start: int,
     stop: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`counts` is shared by threads, so that too many pairs are refused before all are found."""
+    """Find a span's close pairs. Threads share `counts`, to refuse too many pairs early."""
     pairs, lengths = _close_pairs(index, start, stop, radius, window, order, workspace(stored))
     counts.append(len(pairs))
     _check_count(sum(counts), radius)
@@ -155,9 +155,9 @@ class _Matches(Sequence[np.ndarray]):
         shape = self._shapes[position]
         row = slice(*self._close.indptr[shape : shape + 2])
         offsets, entries = entries_of(self._starts, self._close.indices[row])
-        found = self._members[entries], np.repeat(self._close.data[row], np.diff(offsets))
-        ascending = np.lexsort(found)
-        return found[self._part][ascending[found[0][ascending] != position]]
+        matches = self._members[entries], np.repeat(self._close.data[row], np.diff(offsets))
+        ascending = np.lexsort(matches)
+        return matches[self._part][ascending[matches[0][ascending] != position]]
 
 
 def _members(diagrams: Diagrams) -> tuple[np.ndarray, np.ndarray]:
@@ -189,7 +189,7 @@ def _index_of(diagrams: Diagrams, order: float) -> Index:
 
 @inlined_kernel
 def _bound(index: Index, first: int, second: int) -> float:
-    """In four sums, which the processor adds up side by side."""
+    """A lower bound on the distance between two shapes, in four sums that the CPU can overlap."""
     x, y = index.areas[first], index.areas[second]
     a = b = c = d = 0.0
     for at in range(0, BINS, 4):
@@ -206,13 +206,13 @@ def _fill_nearest(
     order: float,
     space: Workspace,
     seeds: tuple[np.ndarray, np.ndarray],
-    found: np.ndarray,
+    positions: np.ndarray,
     lengths: np.ndarray,
 ) -> None:
-    """The likeliest shapes go first, so that the walk begins with a small radius."""
+    """Fill each shape's row of nearest diagrams, trying seeds first so the radius starts small."""
     (likeliest, bounds), norms = seeds, index.norms
-    for row in range(len(found)):
-        rank, best, radii = start + row, found[row], lengths[row]
+    for row in range(len(positions)):
+        rank, best, radii = start + row, positions[row], lengths[row]
         for at in range(len(bounds)):
             likeliest[at], bounds[at] = len(norms), np.inf
         for other in range(max(0, rank - SEED_WINDOW), min(rank + SEED_WINDOW, len(norms))):
@@ -248,27 +248,27 @@ def _try(
     other_rank: int,
     order: float,
     space: Workspace,
-    found: np.ndarray,
+    best: np.ndarray,
     lengths: np.ndarray,
 ) -> None:
     (starts, positions), other = members, index.shapes[other_rank]
     length = distance(index.offsets, index.points, index.shapes[rank], other, order, space)
     for entry in range(starts[other], starts[other + 1]):
-        if not _insert(found, lengths, positions[entry], length):
+        if not _insert(best, lengths, positions[entry], length):
             break
 
 
 @inlined_kernel
-def _insert(found: np.ndarray, lengths: np.ndarray, member: int, length: float) -> bool:
+def _insert(best: np.ndarray, lengths: np.ndarray, member: int, length: float) -> bool:
     """Put a diagram into a sorted list of the best so far, if it belongs there."""
-    at = len(found)
-    while at > 0 and (length, member) < (lengths[at - 1], found[at - 1]):
+    at = len(best)
+    while at > 0 and (length, member) < (lengths[at - 1], best[at - 1]):
         at -= 1
-    for later in range(len(found) - 1, at, -1):
-        found[later], lengths[later] = found[later - 1], lengths[later - 1]
-    if at < len(found):
-        found[at], lengths[at] = member, length
-    return at < len(found)
+    for later in range(len(best) - 1, at, -1):
+        best[later], lengths[later] = best[later - 1], lengths[later - 1]
+    if at < len(best):
+        best[at], lengths[at] = member, length
+    return at < len(best)
 
 
 @kernel

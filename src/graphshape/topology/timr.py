@@ -91,7 +91,7 @@ def sampled_distances(
 
 
 def _thresholds(distances: np.ndarray, quantiles: list[float]) -> np.ndarray:
-    """Each is a distance that occurs."""
+    """The quantiles of the distances, without interpolation, so each is a distance that occurs."""
     for quantile in quantiles:
         check_between("A quantile", quantile, 0, 1)
     return np.quantile(distances if len(distances) else [0.0], quantiles, method="inverted_cdf")

@@ -139,7 +139,7 @@ def _finite_stop(points: np.ndarray, start: int, stop: int) -> int:
 def _essential_cost(
     points: np.ndarray, a: int, a_stop: int, b: int, b_stop: int, norm: Norm
 ) -> float:
-    """Classes that never die pair off in order of birth, if they are equally many."""
+    """The cost of matching essential classes in order of birth; `inf` if their numbers differ."""
     total = a_used = b_used = 0.0
     while a < a_stop and b < b_stop:
         moved = min(points[a, COUNT] - a_used, points[b, COUNT] - b_used)
@@ -220,7 +220,7 @@ def _on_one_line(n: int, m: int, space: Workspace) -> bool:
 
 @inlined_kernel
 def _alignment_cost(n: int, m: int, norm: Norm, space: Workspace) -> float:
-    """On a line matches never cross, so this is an edit distance between sorted deaths."""
+    """The matching cost for equal births: matches never cross, so it is an edit distance."""
     sources, sinks, best = space.sources, space.sinks, space.line
     best[0], end = 0.0, 0
     for j in range(m):
@@ -244,7 +244,7 @@ def _alignment_cost(n: int, m: int, norm: Norm, space: Workspace) -> float:
 
 @inlined_kernel
 def _transport_cost(n: int, m: int, norm: Norm, refunds: bool, space: Workspace) -> float:
-    """Ship every source to a sink or to the diagonal, which is sink m.
+    """The cost of the optimal transport from the sources to the sinks or the diagonal (sink m).
 
     With `refunds`, a sink's way to the diagonal is taken off the cost of filling it, so that sinks
     may stay empty. That is faster, but small costs can be lost in the difference. Otherwise the
@@ -318,7 +318,7 @@ def _cheapest_path(source: int, width: int, space: Workspace) -> int:
 
 @inlined_kernel
 def _ship(source: int, sink: int, width: int, space: Workspace) -> None:
-    """Send along the path as much as its narrowest step allows."""
+    """Augment the flow along the shortest path to `sink`, by the path's bottleneck capacity."""
     flows = space.flows
     amount = min(space.sources[source, COUNT], space.sinks[sink, COUNT])
     i = space.reached_from[sink]
