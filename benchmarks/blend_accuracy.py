@@ -16,12 +16,12 @@ from common import print_header, print_row, spread
 from graph_peers import boosted_statistics, wl_kernel
 from node_peers import random_forest
 from scipy.special import softmax
-from scoring import ROOT, bench_of
+from scoring import ROOT, bench_of, store_of
 
-from graphshape import Graph, GraphClassifier, NodeClassifier
-from graphshape.evaluate.contenders import Task, gcn, label_spreading
-from graphshape.models.blend.weights import Weights
-from graphshape.reuse import reusing
+from graphshape import GraphClassifier, NodeClassifier
+from graphshape.ensemble.weights import Weights
+from graphshape.evaluate.baselines import gcn, label_spreading
+from graphshape.runtime.torch_state import all_bounded
 
 RUNS_WITHOUT_SHAPE = 3
 remembered = joblib.Memory(ROOT / "build" / "blend", verbose=0).cache
@@ -75,60 +75,68 @@ def problem_of(name):
     return problem, bench_of(problem)
 
 
-def task_of(name, seed):
-    """What a model may know, and a function that scores its probabilities on the test part."""
+def split_of(name, seed):
+    """The data, the labels that a model may know, and a function that scores its probabilities."""
     problem, bench = problem_of(name)
-    train, validation, test = bench.parts[seed]
-    task = Task(problem.data, train, validation, len(bench.classes), seed, n_jobs=1)
-    return task, lambda found: bench.score(test, found[test.index])[CASES[name].metric]
+    test, metric = bench.tests[seed], CASES[name].metric
+    return (
+        store_of(problem.data),
+        bench.trainings[seed],
+        lambda p: bench.score(test, p[test.index])[metric],
+    )
 
 
-def pooled(name, task):
+def pooled(name, training):
     if not CASES[name].pooled:
-        return task
-    train = pd.concat([task.train, task.validation])
-    return replace(task, train=train, validation=task.validation[:0])
+        return training
+    train = pd.concat([training.train, training.validation])
+    return replace(training, train=train, validation=training.validation[:0])
 
 
 @remembered
 def blend(name, seed, shape=True):
     """The score, and how much lower it is when the weights are chosen without each member."""
-    task, score = task_of(name, seed)
-    task = pooled(name, task)
-    kind = NodeClassifier if isinstance(task.data, Graph) else GraphClassifier
-    labels = (part.set_axis(task.data.ids[part.index]) for part in (task.train, task.validation))
-    model = kind(shape=shape, random_state=seed, n_jobs=1).fit(task.data, *labels)
-    whole, judged = score(task.widened(model.probabilities_, model.classes_)), model.judged_
+    store, training, score = split_of(name, seed)
+    training = pooled(name, training)
+    kind = NodeClassifier if store.task.rows_are_nodes else GraphClassifier
+    labels = (
+        part.set_axis(store.task.ids[part.index]) for part in (training.train, training.validation)
+    )
+    model = kind(shape=shape, random_state=seed, n_jobs=1).fit(store, *labels)
+    whole, judged = score(training.all_classes(model.probabilities_, model.classes_)), model.judged_
     gains = dict.fromkeys(model.members_.index, 0.0)
     names, opinions = np.array(list(model.opinions_)), np.array(list(model.opinions_.values()))
     evidence = judged.opinions[[judged.names.index(member) for member in names]]
     for member in names if len(names) > 1 else ():
-        scores = Weights.fit(evidence, judged.truth, names != member).scores(opinions)
-        gains[member] = whole - score(task.widened(softmax(scores, axis=1), model.classes_))
+        scores = Weights.fit(evidence, judged.truth, names != member).combine(opinions)
+        gains[member] = whole - score(training.all_classes(softmax(scores, axis=1), model.classes_))
     return whole, gains
 
 
 @remembered
+@all_bounded(1)
 def baselines(name, seed):
-    task, score = task_of(name, seed)
-    whole = pooled(name, task)
-    if isinstance(task.data, Graph):
-        found = {
-            "GCN": gcn(task),
-            "forest": random_forest(whole),
-            "spreading": label_spreading(whole),
+    store, training, score = split_of(name, seed)
+    whole = pooled(name, training)
+    if store.task.rows_are_nodes:
+        peers = {
+            "GCN": gcn(store, training),
+            "forest": random_forest(store, whole),
+            "spreading": label_spreading(store, whole),
         }
     else:
-        found = {"WL": wl_kernel(task, refit=True), "LightGBM": boosted_statistics(whole)}
-    return {peer: score(probabilities) for peer, probabilities in found.items()}
+        peers = {
+            "WL": wl_kernel(store, training, refit=True),
+            "LightGBM": boosted_statistics(store, whole),
+        }
+    return {peer: score(probabilities) for peer, probabilities in peers.items()}
 
 
 def row(name):
     """Prints a set's row; returns the lead over the best baseline, and each member's gain."""
     seeds = range(CASES[name].runs)
-    with reusing():
-        ours, gains = zip(*(blend(name, seed) for seed in seeds), strict=True)
-        plain = [blend(name, seed, shape=False)[0] for seed in range(RUNS_WITHOUT_SHAPE)]
+    ours, gains = zip(*(blend(name, seed) for seed in seeds), strict=True)
+    plain = [blend(name, seed, shape=False)[0] for seed in range(RUNS_WITHOUT_SHAPE)]
     others = pd.DataFrame([baselines(name, seed) for seed in seeds])
     lead = 100 * (np.mean(ours) - others.mean().max())
     by_shape = 100 * np.subtract(ours[: len(plain)], plain)

@@ -37,20 +37,20 @@ def _subtree_kernels(graphs):
     return [(part @ part.T).toarray() for part in vectors]
 
 
-def wl_kernel(task, refit=False):
+def wl_kernel(store, training, refit=False):
     """Shervashidze et al.'s subtree kernel with an SVM; validation picks the rounds and C."""
 
-    def guess(kernel, cost, labels=task.train):
+    def guess(kernel, cost, labels=training.train):
         rows = labels.index
         model = SVC(C=cost, kernel="precomputed").fit(kernel[np.ix_(rows, rows)], labels)
         return model.predict(kernel[:, rows])
 
     best = max(
-        product(_subtree_kernels(task.data), (1, 10, 100, 1000)),
-        key=lambda pair: np.mean(guess(*pair)[task.validation.index] == task.validation),
+        product(_subtree_kernels(store.task.data), (1, 10, 100, 1000)),
+        key=lambda pair: np.mean(guess(*pair)[training.validation.index] == training.validation),
     )
-    labels = pd.concat([task.train, task.validation]) if refit else task.train
-    return np.eye(task.n_classes)[guess(*best, labels)]
+    labels = pd.concat([training.train, training.validation]) if refit else training.train
+    return np.eye(training.n_classes)[guess(*best, labels)]
 
 
 @lru_cache(1)
@@ -64,14 +64,14 @@ def statistics(graphs):
     return np.column_stack([graphs.sizes, np.arcsinh(table)])
 
 
-def boosted_statistics(task):
+def boosted_statistics(store, training):
     """LightGBM with its own defaults."""
     table, model = (
-        statistics(task.data),
-        LGBMClassifier(random_state=task.seed, n_jobs=1, verbose=-1),
+        statistics(store.task.data),
+        LGBMClassifier(random_state=training.seed, n_jobs=1, verbose=-1),
     )
-    model.fit(table[task.train.index], task.train)
-    return task.widened(model.predict_proba(table), model.classes_)
+    model.fit(table[training.train.index], training.train)
+    return training.all_classes(model.predict_proba(table), model.classes_)
 
 
 class DGCNN(nn.Module):
@@ -100,11 +100,11 @@ class DGCNN(nn.Module):
         return self.head(self.pool(rows, owners[order])[:, None])
 
 
-def weighted_dgcnn(task):
+def weighted_dgcnn(store, training):
     """As the SA-GCN paper sets it up: weighted edges, with degree centrality as the only input."""
-    torch.manual_seed(task.seed)
-    graphs, random = task.data, np.random.default_rng(task.seed)
-    scale = Scale.fit(degree_centrality(graphs[task.train.index.to_numpy()]))
+    torch.manual_seed(training.seed)
+    graphs, random = store.task.data, np.random.default_rng(training.seed)
+    scale = Scale.fit(degree_centrality(graphs[training.train.index.to_numpy()]))
 
     def batch(rows):
         part = graphs[np.asarray(rows)]
@@ -119,20 +119,20 @@ def weighted_dgcnn(task):
         with torch.no_grad():
             return torch.cat([network.eval()(*inputs) for inputs in batches])
 
-    training = [
-        (batch(rows), torch.tensor(task.train[rows].to_numpy()))
-        for rows in in_batches(random.permutation(task.train.index))
+    batches = [
+        (batch(rows), torch.tensor(training.train[rows].to_numpy()))
+        for rows in in_batches(random.permutation(training.train.index))
     ]
-    checked = [batch(rows) for rows in in_batches(task.validation.index.to_numpy())]
-    network = DGCNN(max(10, int(np.quantile(graphs.sizes, 0.4))), task.n_classes)
+    checked = [batch(rows) for rows in in_batches(training.validation.index.to_numpy())]
+    network = DGCNN(max(10, int(np.quantile(graphs.sizes, 0.4))), training.n_classes)
     optimiser, best = torch.optim.Adam(network.parameters(), 0.001), -1
     for _ in range(DGCNN_EPOCHS):
-        for number in random.permutation(len(training)):
-            inputs, truth = training[number]
+        for number in random.permutation(len(batches)):
+            inputs, truth = batches[number]
             optimiser.zero_grad()
             functional.cross_entropy(network.train()(*inputs), truth).backward()
             optimiser.step()
-        if (right := np.mean(scores(checked).argmax(1).numpy() == task.validation)) >= best:
+        if (right := np.mean(scores(checked).argmax(1).numpy() == training.validation)) >= best:
             best, state = right, {k: v.clone() for k, v in network.state_dict().items()}
     network.load_state_dict(state)
     return scores(map(batch, in_batches(np.arange(len(graphs))))).double().softmax(1).numpy()

@@ -1,6 +1,5 @@
 """PyTorch Geometric's node classifiers as contenders, untuned, at their papers' sizes."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -12,7 +11,8 @@ from torch.nn import functional
 from torch_geometric import nn as geometric
 
 from graphshape import Graph
-from graphshape.evaluate.contenders import attributes_alone
+from graphshape.evaluate.baselines import attributes_alone
+from graphshape.features import FeatureStore
 from graphshape.features.encoding import TableEncoder
 from graphshape.structure import flow_statistics
 
@@ -28,12 +28,12 @@ def node_inputs(graph):
     return words / np.maximum(words.sum(axis=1, keepdims=True), 1e-9)
 
 
-def random_forest(task):
+def random_forest(store, training):
     """On the attributes; without any, on flow statistics."""
-    graph = task.data
+    graph = store.task.data
     if graph.features is None:
         graph = Graph(graph.transfers, flow_statistics(graph), graph.ids, graph.directed)
-    return attributes_alone(replace(task, data=graph))
+    return attributes_alone(FeatureStore(graph), training)
 
 
 class TwoLayers(nn.Module):
@@ -106,14 +106,15 @@ class Peer:
     def __init__(self, name, build):
         self.__name__, self.build = name, build
 
-    def __call__(self, task):
-        torch.manual_seed(task.seed)
-        x = torch.tensor(node_inputs(task.data))
-        edges = torch.tensor(np.array(task.data.symmetrised.tocoo().coords)).long()
-        network = self.build(x.shape[1], task.n_classes)
+    def __call__(self, store, training):
+        torch.manual_seed(training.seed)
+        x = torch.tensor(node_inputs(store.task.data))
+        edges = torch.tensor(np.array(store.task.data.symmetrised.tocoo().coords)).long()
+        network = self.build(x.shape[1], training.n_classes)
         x = x.to_sparse() if network.sparse_dropout and x.shape[1] >= 100 else x
         (rows, truth), (checked, checked_truth) = (
-            torch.tensor(np.array([part.index, part])) for part in (task.train, task.validation)
+            torch.tensor(np.array([part.index, part]))
+            for part in (training.train, training.validation)
         )
         optimiser, best = torch.optim.Adam(network.parameters(), 0.01, weight_decay=5e-4), -1
         for epoch in range(1, EPOCHS + 1):

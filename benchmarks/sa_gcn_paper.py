@@ -16,13 +16,12 @@ from scoring import save_figure, scores
 
 from graphshape import SAGCN, GraphSet, structure
 from graphshape.datasets import cash_flows
-from graphshape.evaluate.contenders import Estimator
+from graphshape.evaluate.contenders import Model
 from graphshape.evaluate.studies import WIDTHS
-from graphshape.reuse import reusing
 
 PAPER_CHANNELS = ("pagerank", "degree", "spectral", "attributes")
-LITERAL = Estimator(SAGCN(channels=PAPER_CHANNELS, signed=True))
-DEFAULT = Estimator(SAGCN())
+LITERAL = Model(SAGCN(channels=PAPER_CHANNELS, signed=True))
+DEFAULT = Model(SAGCN())
 # How many of the ten folds are run.
 BENCHMARKS = {
     **{"PTC_MR": 10, "PROTEINS": 10, "IMDB-BINARY": 10, "IMDB-MULTI": 10},
@@ -109,5 +108,4 @@ def alignment():
 if __name__ == "__main__":
     for table in (benchmarks, channels, width, weighted, alignment):
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            with reusing():
-                table()
+            table()

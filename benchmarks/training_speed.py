@@ -15,12 +15,13 @@ from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader
 
 from graphshape import Graph, GraphClassifier, GraphSet, NodeClassifier
+from graphshape.features import FeatureStore
 from graphshape.features.encoding import fit_encoder
 from graphshape.nn import GeneralisedLaplacian, SparseMatrix, TRINetwork, TruncatedSeries
-from graphshape.nn.training import Schedule, device_named, torch_settings, train
-from graphshape.reuse import reusing
+from graphshape.nn.training import Schedule, torch_settings, train
+from graphshape.runtime.torch_state import checked_device
 
-DEVICE = device_named(os.environ.get("GRAPHSHAPE_DEVICE", "cpu"))
+DEVICE = torch.device(checked_device(os.environ.get("GRAPHSHAPE_DEVICE", "cpu")))
 WIDTH, STEPS, EPOCHS, SEEDS = 64, 10, 100, 3
 GIN_FOLDS = 1  # folds cost the same, so the time of these is scaled to ten
 KERNEL_SAMPLE = 3  # every third graph
@@ -91,7 +92,7 @@ def _tri_epoch(problem):
         def losses():
             yield functional.cross_entropy(network(x, series)[rows], truth)
 
-        with torch_settings(DEVICE, None, graph.n_nodes):
+        with torch_settings(str(DEVICE), graph.n_nodes):
             train(network, losses, lambda _: None, Schedule(EPOCHS, 0, 0.01, 5e-4, EPOCHS))
 
     return _epoch_seconds(run)
@@ -200,14 +201,13 @@ def _graph_blend(graphs, truth, folds):
     """Work that reads no label is shared between the folds, as the kernel is."""
     GraphClassifier(folds=2).fit(graphs[::40], truth[::40])
 
-    def run(seed, fresh, rows, test):
-        labels = dict(zip(fresh.ids[rows], truth[rows], strict=True))
-        model = GraphClassifier(random_state=seed).fit(fresh, labels)
-        return np.mean(model.predict(fresh)[test] == truth[test])
+    def run(seed, rows, test):
+        labels = dict(zip(graphs.ids[rows], truth[rows], strict=True))
+        model = GraphClassifier(random_state=seed).fit(store, labels)
+        return np.mean(model.predict(store)[test] == truth[test])
 
-    with reusing():
-        fresh = GraphSet.of(graphs[:])
-        return timed(lambda: [run(k, fresh, np.append(*f[:2]), f[2]) for k, f in enumerate(folds)])
+    store = FeatureStore(GraphSet.of(graphs[:]))
+    return timed(lambda: [run(k, np.append(*f[:2]), f[2]) for k, f in enumerate(folds)])
 
 
 def nci1():

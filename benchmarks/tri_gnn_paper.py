@@ -17,8 +17,8 @@ from scoring import bench_of, save_figure, scores
 from graphshape import TRIGNN, topology
 from graphshape.evaluate import studies
 from graphshape.evaluate.attacks import add_fake_edges
-from graphshape.evaluate.contenders import Estimator, attributes_alone
-from graphshape.reuse import reusing
+from graphshape.evaluate.baselines import attributes_alone
+from graphshape.evaluate.contenders import Model
 
 NAMES = [*data.GRIDS, *data.CITATIONS]
 PAPER_HOPS = dict(zip(NAMES, (5, 5, 3, 5, 2, 1, 1), strict=True))
@@ -34,8 +34,8 @@ def load(name):
 
 def ours(name, form, filtration="degree"):
     if form == "literal":
-        return Estimator(TRIGNN.literal(filtration=filtration, hops=PAPER_HOPS[name]))
-    return Estimator(TRIGNN(filtration))
+        return Model(TRIGNN.literal(filtration=filtration, hops=PAPER_HOPS[name]))
+    return Model(TRIGNN(filtration))
 
 
 def variants():
@@ -81,7 +81,7 @@ def ablation():
                 continue
             problem, runs = load(name), FEWER_RUNS.get(name)
             trials = studies.ablation(problem.data, ours(name, form, filtration))
-            contenders = {trial.model: trial.contender for trial in trials}
+            contenders = {trial.estimator: trial.contender for trial in trials}
             whole, cells = scores(problem, contenders["whole model"], runs), []
             for part in parts:
                 found = scores(problem, contenders[part], runs)
@@ -102,7 +102,7 @@ def thresholds():
     figure = Figure(figsize=(11, 6), layout="constrained")
     for name, row in zip(data.GRIDS[1:3], figure.subplots(2, 3), strict=True):
         problem, literal = load(name), ours(name, "literal")
-        row[0].hist(literal.model.sample_distances(problem.data), 30)
+        row[0].hist(literal.estimator.sample_distances(problem.data), 30)
         row[0].set(title=name[5:], xlabel="Wasserstein distance", ylabel="Sampled pairs")
         default = ours(name, "default").but(add=None, drop=None, mu=[0.3, 0.9])
         sweeps = {"add": studies.ADD_QUANTILES, "drop": studies.DROP_QUANTILES}
@@ -171,7 +171,7 @@ def times():
             lambda g=graph, n=name: topology.ego_diagrams(g, PAPER_HOPS[n], "attribute"), 3
         )[0]
         for form in ("literal", "default"):
-            model = ours(name, form, "attribute").model
+            model = ours(name, form, "attribute").estimator
             if form == "default":  # one network, with its series and no search
                 model.set_params(structure=False, mu=0.9, add=None, drop=None, alpha=0)
 
@@ -192,5 +192,4 @@ if __name__ == "__main__":
     tables = [accuracy, charged, ablation, thresholds, attacks, appendix, times]
     for table in tables:
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            with reusing():
-                table()
+            table()

@@ -3,11 +3,22 @@
 import inspect
 from importlib import import_module
 from pathlib import Path
+from typing import Protocol
 
 import graphshape
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
-PACKAGES = ["", ".topology", ".structure", ".features", ".evaluate", ".report", ".nn", ".datasets"]
+PACKAGES = [
+    "",
+    ".topology",
+    ".structure",
+    ".features",
+    ".learners",
+    ".evaluate",
+    ".report",
+    ".nn",
+    ".datasets",
+]
 OPENING = """# API reference
 
 Every public name, with its arguments and their defaults. `help(name)` explains each argument and
@@ -19,15 +30,21 @@ METHODS = {
     "NodeClassifier": "fit predict_proba predict score explain unfamiliar drift save",
     "GraphClassifier": "fit predict_proba predict score explain unfamiliar drift save",
     "TRIGNN": "literal",
+    "FeatureFamily": "fit transform describe",
+    "Learner": "applies fit predict_proba attribute state from_state",
     "Diagrams": "of capped",
     "TIMR": "positive negative joint",
     "Alignment": "tensor",
 }
 
 
+def is_protocol_base(kind):
+    return Protocol in kind.__bases__
+
+
 def row(name, thing):
     arguments = ""
-    if not (inspect.isclass(thing) and issubclass(thing, Exception)):
+    if not (inspect.isclass(thing) and (issubclass(thing, Exception) or is_protocol_base(thing))):
         signature = inspect.signature(thing)
         own = [
             p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"

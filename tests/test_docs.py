@@ -73,8 +73,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     # Less training, and one variant per study, still show that an example runs.
     monkeypatch.setattr(studies, "CHANNELS", ("degree",))
     monkeypatch.setattr(studies, "WIDTHS", (10,))
-    monkeypatch.setattr("graphshape.models.sa_training.FEWEST_STEPS_PER_EPOCH", 1)
-    monkeypatch.setattr("graphshape.models.blend.trees.MOST_TREES", 40)
+    monkeypatch.setattr("graphshape.nn.sa_training.FEWEST_STEPS_PER_EPOCH", 1)
+    monkeypatch.setattr("graphshape.learners.trees.MOST_TREES", 40)
     write_files(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"

@@ -3,26 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0"
+from graphshape.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from graphshape.estimators import SAGCN, TRIGNN, GraphClassifier, NodeClassifier, Nodes, load
     from graphshape.graph import Graph, GraphSet
     from graphshape.io import read_graph, read_graphs
-    from graphshape.models import SAGCN, TRIGNN, GraphClassifier, NodeClassifier, load
     from graphshape.runtime.errors import InputError
     from graphshape.runtime.remote import cluster
 
 # Names load on first use, so that importing the package costs neither torch nor numba.
 _HOMES = {
     "Graph": "graph",
-    "GraphClassifier": "models",
+    "GraphClassifier": "estimators",
     "GraphSet": "graph",
     "InputError": "runtime.errors",
-    "NodeClassifier": "models",
-    "SAGCN": "models",
-    "TRIGNN": "models",
+    "NodeClassifier": "estimators",
+    "Nodes": "estimators",
+    "SAGCN": "estimators",
+    "TRIGNN": "estimators",
     "cluster": "runtime.remote",
-    "load": "models",
+    "load": "estimators",
     "read_graph": "io",
     "read_graphs": "io",
 }
@@ -34,6 +35,7 @@ __all__ = [
     "GraphSet",
     "InputError",
     "NodeClassifier",
+    "Nodes",
     "cluster",
     "load",
     "read_graph",
@@ -44,7 +46,16 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"graphshape.{_HOMES[name]}"), name)
-    if name in ("datasets", "evaluate", "features", "nn", "report", "structure", "topology"):
+    if name in (
+        "datasets",
+        "evaluate",
+        "features",
+        "learners",
+        "nn",
+        "report",
+        "structure",
+        "topology",
+    ):
         return import_module(f"graphshape.{name}")
     raise AttributeError(f"module 'graphshape' has no attribute {name!r}")
 

@@ -5,8 +5,7 @@ import pytest
 from graphshape import SAGCN, TRIGNN, Graph, GraphSet, InputError, NodeClassifier, topology
 from graphshape.datasets import cash_flows, payment_network
 from graphshape.evaluate import Split, contenders, evaluate, make_splits
-from graphshape.evaluate.running import Bench
-from graphshape.models import sagcn
+from graphshape.features import fields
 
 
 def nodes():
@@ -55,15 +54,15 @@ def test_an_interrupted_study_resumes_and_other_input_does_not(tmp_path, monkeyp
     data, labels, model = nodes()
     arguments = {"splits": make_splits(labels, 3), "model": model, "n_jobs": 1}
     expected = evaluate(data, labels, **arguments).tables["runs"]
-    fits, fit = [], contenders.Estimator.__call__
+    fits, fit = [], contenders.Model.fit
 
-    def counted(self, task):
-        fits.append(task.seed)
+    def counted(self, store, training):
+        fits.append(training.seed)
         if len(fits) == 3:
             raise KeyboardInterrupt
-        return fit(self, task)
+        return fit(self, store, training)
 
-    monkeypatch.setattr(contenders.Estimator, "__call__", counted)
+    monkeypatch.setattr(contenders.Model, "fit", counted)
     with pytest.raises(KeyboardInterrupt):
         evaluate(data, labels, journal=tmp_path, **arguments)
     assert evaluate(data, labels, journal=tmp_path, **arguments).tables["runs"].equals(expected)
@@ -74,7 +73,7 @@ def test_an_interrupted_study_resumes_and_other_input_does_not(tmp_path, monkeyp
 
 @pytest.mark.parametrize(
     ("job", "module", "name", "calls"),
-    [(nodes, topology, "ego_diagrams", 5), (graphs, sagcn, "align", 1)],
+    [(nodes, topology, "ego_diagrams", 5), (graphs, fields, "align", 1)],
 )
 def test_shape_is_computed_once_for_all_splits(monkeypatch, job, module, name, calls):
     seen, compute = [], getattr(module, name)
@@ -116,9 +115,8 @@ def test_a_split_that_trains_on_its_test_is_refused():
 def test_a_blend_takes_back_only_a_validation_part_that_was_merely_set_aside(may_pool):
     data, labels, _ = nodes()
     split = Split(labels.index[:60], labels.index[60:80], labels.index[80:], may_pool)
-    model = NodeClassifier(shape=False, folds=2)
-    task = Bench(data.ids, labels, [split]).task(data, 0)
-    fitted = contenders.Estimator(model).fitted(task, pd.Index(sorted(set(labels))))
+    model = NodeClassifier(learners=["trees"], folds=2)
+    fitted = evaluate(data, labels, [split], model=model).first_model()
     assert len(fitted.labels_) == (80 if may_pool else 60)
     assert make_splits(labels)[0].may_pool
     assert not make_splits(
@@ -128,9 +126,8 @@ def test_a_blend_takes_back_only_a_validation_part_that_was_merely_set_aside(may
 
 def test_the_journal_tells_estimators_with_equal_settings_apart(tmp_path):
     class Contrary(TRIGNN):
-        def learn(self, *arguments):
-            super().learn(*arguments)
-            self.probabilities_ = self.probabilities_[:, ::-1]
+        def predict_proba(self, graph):
+            return super().predict_proba(graph)[:, ::-1]
 
     data, labels, _ = nodes()
     splits = make_splits(labels, test_share=0.5, repeats=1)

@@ -6,6 +6,7 @@ import pytest
 
 from graphshape import Graph, GraphSet
 from graphshape.evaluate.shortcuts import find_shortcuts
+from graphshape.features import FeatureStore
 
 N = 400
 LABELS = np.random.default_rng(1).permutation(N) < 120
@@ -14,7 +15,9 @@ LABELS = np.random.default_rng(1).permutation(N) < 120
 def found_in(data, labels=LABELS):
     """Beside a model that is right 95% of the time."""
     guesses = labels ^ (np.arange(N) % 20 == 0)
-    shortcuts = find_shortcuts(data, pd.Series(labels.astype(int)), np.eye(2)[guesses.astype(int)])
+    shortcuts = find_shortcuts(
+        FeatureStore(data), pd.Series(labels.astype(int)), np.eye(2)[guesses.astype(int)]
+    )
     return {shortcut.kind: shortcut.name for shortcut in shortcuts}
 
 

@@ -9,8 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 from graphshape import Graph, GraphSet, InputError, topology
 from graphshape.datasets import payment_network
-from graphshape.features import GraphFeatures, NodeFeatures, likeness, rewired_edges, similar
-from graphshape.features.glossary import in_words
+from graphshape.features import GraphFeatures, NodeFeatures, rewired_edges, similar, similarity
 
 NETWORK = payment_network(200)
 GRAPH = Graph.from_edges(NETWORK.payments)
@@ -38,7 +37,7 @@ def test_rewired_edges_follow_the_definition(monkeypatch):
     found = rewired_edges(small, 0.1, 0.3).set_index(["source", "target", "change"])["distance"]
     assert found.to_dict() == pytest.approx(expected)
     assert {key[2] for key in expected} == {"added", "dropped"}
-    monkeypatch.setattr(likeness, "MOST_ADDED_EDGES", 5)
+    monkeypatch.setattr(similarity, "MOST_ADDED_EDGES", 5)
     with pytest.raises(InputError, match="--per-node"):
         rewired_edges(small, 0.1, None)
     bounded = rewired_edges(small, 0.1, None, per_node=1)
@@ -63,10 +62,3 @@ def test_graph_features_by_hand_and_in_any_company():
     names = ["nodes", "amount", "independent_cycles", "strong_parts", "mean_4_cycles"]
     assert table[names].to_numpy().tolist() == [[5, 4, 0, 5, 0], [4, 12, 1, 1, 1]]
     assert table.loc["ring"].equals(transformer.transform([ring]).iloc[0].rename("ring"))
-
-
-def test_every_column_of_a_node_has_plain_words():
-    timed = Graph.from_edges(NETWORK.payments.assign(time=np.arange(len(NETWORK.payments))))
-    names = NodeFeatures().fit(timed).get_feature_names_out()
-    assert [name for name in names if in_words(name) == name.replace("_", " ")] == []
-    assert len(set(map(in_words, names))) == len(names)

@@ -10,9 +10,7 @@ from torch.testing import assert_close
 import graphshape as gs
 from graphshape import nn
 from graphshape.datasets import cash_flows, payment_network
-from graphshape.models import sa_training, tri_search
-from graphshape.models.blend import propagation
-from graphshape.nn import pooling, training
+from graphshape.nn import perceptron, pooling, sa_training, training, tri_search
 from graphshape.nn import sparse as nn_sparse
 
 TO_HOST = {
@@ -102,7 +100,7 @@ def test_no_step_copies_to_the_host(fit, as_on_a_gpu, monkeypatch):
                 optimiser.step(loss)
         return 2
 
-    for module in (tri_search, sa_training, propagation):
+    for module in (tri_search, sa_training, perceptron):
         monkeypatch.setattr(module, "train", train)
     fit()
     assert "cross_entropy" in watch.names and not TO_HOST & set(watch.names)

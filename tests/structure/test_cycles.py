@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from graphshape import Graph
-from graphshape.features.measures import cycle_columns
+from graphshape.features import FeatureStore
+from graphshape.features.cycles import Cycles
 from graphshape.structure.colours import refined_colours
 from graphshape.structure.cycles import cycle_counts
 from graphshape.structure.transfer_statistics import transfer_statistics
@@ -21,7 +22,7 @@ def pair(seed, directed):
 @pytest.mark.parametrize("seed", range(4))
 def test_cycles_and_triangles_match_networkx(seed, directed):
     network, graph = pair(seed, directed)
-    found = cycle_columns(graph)
+    found = Cycles().transform(FeatureStore(graph), None, slice(None))
     cycles = Counter((len(c), node) for c in nx.simple_cycles(network, 5) for node in c)
     for length in (3, 4, 5):
         assert found[f"{length}_cycles"].tolist() == [cycles[length, node] for node in network]

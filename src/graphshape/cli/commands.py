@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from graphshape import __version__
 from graphshape.cli import groups
 from graphshape.cli.groups import option, takes
 from graphshape.cli.printing import (
@@ -18,6 +17,7 @@ from graphshape.cli.printing import (
     say,
 )
 from graphshape.cli.running import running
+from graphshape.runtime.version import __version__
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 classify = typer.Typer(no_args_is_help=True, help="Learn from a few labels, and label the rest.")

@@ -1,77 +1,68 @@
 """Finished fits, kept so that a study repeats none and resumes after an interruption."""
 
 import hashlib
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import joblib
 import numpy as np
 
-from graphshape import __version__
-from graphshape.evaluate.contenders import Contender, Data, Estimator, Task
+from graphshape.ensemble.cross_fit import FoldJob, FoldResult, cross_fit
+from graphshape.evaluate.contenders import Contender
+from graphshape.features import FeatureStore
 from graphshape.runtime.errors import InputError
-from graphshape.runtime.parallel import map_jobs
-from graphshape.runtime.progress import step, within
-from graphshape.structure.centrality import side_by_side
+from graphshape.runtime.version import __version__
 
-WEIGHT_OF_FIT = 4  # a whole fit holds several times the memory of one of its members
-
-
-@dataclass(frozen=True)
-class Fit:
-    contender: Contender
-    task: Task
-    test: np.ndarray
-    title: str
+WEIGHT_OF_FIT = 4  # a whole fit holds several times the memory of one of its learners
 
 
 class Journal:
     """Probabilities for test rows, in memory and, given a folder, as one `.npy` file each."""
 
     def __init__(self, folder: Path | None) -> None:
-        self.folder, self._seen = folder, dict[str, np.ndarray]()
+        self.folder, self._probabilities = folder, dict[str, np.ndarray]()
+        self._models: dict[str, Contender] = {}
 
-    def outcomes(self, fits: list[Fit], n_jobs: int | None) -> list[np.ndarray]:
-        """Of fits on the same data. Those that are not yet known run side by side."""
-        data, keys = fits[0].task.data, [_key(fit.contender, fit.task, fit.test) for fit in fits]
+    def run(self, store: FeatureStore, jobs: list[FoldJob[Contender]]) -> list[np.ndarray]:
+        """Return each job's probabilities, running only the jobs that are not yet known."""
+        keys = [_key(store, job) for job in jobs]
         for key in keys if self.folder is not None else ():
-            if key not in self._seen and (found := _load(self._path(key))) is not None:
-                self._seen[key] = found
-        missing = {key: fit for key, fit in zip(keys, fits, strict=True) if key not in self._seen}
-        names = list(missing)
+            if key not in self._probabilities and (saved := _load(self._path(key))) is not None:
+                self._probabilities[key] = saved
+        self._fit(
+            store,
+            {k: job for k, job in zip(keys, jobs, strict=True) if k not in self._probabilities},
+        )
+        return [self._probabilities[key] for key in keys]
 
-        def finished(number: int, found: np.ndarray) -> None:
-            self._seen[names[number]] = found
+    def model(self, store: FeatureStore, job: FoldJob[Contender]) -> Contender:
+        """Return the fitted model of a job that `returns_model`, fitting it unless this run did."""
+        if (key := _key(store, job)) not in self._models:
+            self._fit(store, {key: job})
+        return self._models[key]
+
+    def _fit(self, store: FeatureStore, jobs: dict[str, FoldJob[Contender]]) -> None:
+        keys = list(jobs)
+
+        def finished(number: int, result: FoldResult[Contender]) -> None:
+            self._probabilities[key := keys[number]] = result.probabilities
+            if jobs[key].returns_model:
+                self._models[key] = result.model
             if self.folder is not None:
-                _save(self._path(names[number]), found)
+                _save(self._path(key), result.probabilities)
 
-        jobs = [replace(fit, task=replace(fit.task, data=None)) for fit in missing.values()]
-        map_jobs(_outcome, jobs, n_jobs, WEIGHT_OF_FIT * data.n_nodes, (data,), finished)
-        return [self._seen[key] for key in keys]
+        cross_fit(store, list(jobs.values()), WEIGHT_OF_FIT * store.task.graph.n_nodes, finished)
 
     def _path(self, key: str) -> Path:
         return Path(self.folder or "") / f"{key}.npy"
 
 
-def _outcome(data: Data, fit: Fit) -> np.ndarray:
-    step(fit.title)
-    with within():
-        return fit.contender(replace(fit.task, data=data))[fit.test]
-
-
-def _key(contender: Any, task: Task, test: np.ndarray) -> str:
-    """A digest of all that an outcome depends on."""
-    union, offsets = side_by_side(task.data)
-    model = contender.model if isinstance(contender, Estimator) else None
-    kind = contender if model is None else type(model)
-    what = kind.__module__, kind.__qualname__, None if model is None else model.get_params()
-    arrays = [offsets, test, task.train.index, task.train, task.validation.index, task.validation]
+def _key(store: FeatureStore, job: FoldJob[Contender]) -> str:
+    """Return a digest of all that a job's result depends on."""
+    training, (train, validation) = job.training, (job.training.train, job.training.validation)
+    arrays = job.held_out, train.index, train, validation.index, validation
     numbers = b"|".join(np.asarray(array, dtype=np.int64).tobytes() for array in arrays)
-    settings = joblib.hash(
-        (__version__, what, task.n_classes, task.seed, task.device, task.may_pool)
-    )
-    return hashlib.sha256((union.fingerprint + settings).encode() + numbers).hexdigest()
+    settings = training.n_classes, training.seed, training.may_pool, store.device
+    names = __version__, store.task.fingerprint, job.model.key, settings
+    return hashlib.sha256(repr(names).encode() + numbers).hexdigest()
 
 
 def _load(path: Path) -> np.ndarray | None:

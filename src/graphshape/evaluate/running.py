@@ -1,41 +1,52 @@
 """Running studies on splits, and the tables that result."""
 
+import copy
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, groupby, product
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphshape.evaluate import metrics, studies
+from graphshape.estimators import TRIGNN, GraphClassifier, NodeClassifier
+from graphshape.estimators.base import Estimator
+from graphshape.evaluate import metrics
 from graphshape.evaluate.attacks import as_version_of
-from graphshape.evaluate.contenders import Data, Estimator, FirstFit, Task
-from graphshape.evaluate.journal import Fit, Journal
+from graphshape.evaluate.bench import KEYS, Bench
+from graphshape.evaluate.contenders import Model
 from graphshape.evaluate.splits import Split, make_splits
-from graphshape.evaluate.studies import network_of
-from graphshape.evaluate.studies import scores as scores_of
-from graphshape.graph import Graph, GraphSet
-from graphshape.graph.ids import Labels, check_classes, labels_by_id
-from graphshape.models import GraphClassifier, NodeClassifier
-from graphshape.models.folds import note_rare_classes
-from graphshape.nn.state import all_bounded
-from graphshape.reuse import reusing
-from graphshape.runtime.errors import InputError, check_choice, check_count, listed
+from graphshape.evaluate.studies import (
+    ablation,
+    check_variable,
+    network_of,
+    robustness,
+    scores,
+    sweep,
+    under_attack,
+)
+from graphshape.features import FeatureStore
+from graphshape.graph import Graph
+from graphshape.graph.ids import Labels, labels_by_id
+from graphshape.runtime.errors import InputError, check_choice, check_count
+from graphshape.runtime.torch_state import all_bounded, checked_device
+from graphshape.tasks.folds import note_rare_classes
 
 STUDIES = ("ablation", "sweep", "robustness")
-KEYS = ["study", "setting", "value", "model", "against"]
+BLENDS = {blend.task: blend for blend in (NodeClassifier, GraphClassifier)}
 HISTOGRAM_BINS = 30
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`tables` by name, as described in the manual; `rarest` is the class that is ranked for.
+    """The results of `evaluate`: `tables` by name, as the manual describes them.
 
-    `truth` holds the test rows' class numbers by position, split after split, and `probabilities`
-    our model's for them. `first_model()` gives that model as fitted on the first split.
+    Attributes:
+        rarest: the class that is ranked for.
+        truth, probabilities: the test rows' class numbers by position, split after split, and the
+            model's predictions for them.
+        first_model: a function that returns the model as it was fitted on the first split.
     """
 
     tables: dict[str, pd.DataFrame]
@@ -55,7 +66,7 @@ class Evaluation:
 
 
 def evaluate(
-    data: Graph | Iterable[Graph],
+    data: Graph | Iterable[Graph] | FeatureStore,
     labels: Labels | None = None,
     splits: list[Split] | None = None,
     *,
@@ -74,7 +85,8 @@ def evaluate(
     Args:
         labels: by id; by default those read with the data.
         splits: from `make_splits`; five stratified folds by default.
-        model: any of our estimators, unfitted; by default the blend.
+        model: unfitted, and by default the blend. It may be any of our estimators, a scikit-learn
+            classifier or pipeline, or your own with `fit(data, labels)` and `predict_proba(data)`.
         studies: any of "ablation", "sweep" and "robustness".
         attacked: a tampered version of the data, to be scored too.
         per: by id, values for each of which the model's scores are also given.
@@ -92,129 +104,59 @@ def evaluate(
         check_choice("A study", name, STUDIES)
     if top is not None:
         check_count("--top", top, 1)
-    data = data if isinstance(data, Graph) else GraphSet.of(data)
-    known = labels_by_id(data.labels if labels is None else labels, data.ids)
+    store = (data if isinstance(data, FeatureStore) else FeatureStore(data)).on(
+        checked_device(device)
+    )
+    task = store.task
+    known = labels_by_id(task.data.labels if labels is None else labels, task.ids)
     if known is None:
         raise InputError("There are no labels to evaluate on.")
-    ours = Estimator(
-        model or (NodeClassifier() if isinstance(data, Graph) else GraphClassifier()),
-        FirstFit(seed % 2**32),
-    )
+    chosen = Model(BLENDS[task.key]() if model is None else model)
+    for name in {"ablation", "sweep"} & set(studies):
+        check_variable(chosen, name)
     splits = make_splits(known, seed=seed) if splits is None else splits
-    bench = Bench(data.ids, known, splits, journal, top, seed, n_jobs, device)
-    note_rare_classes(known, ours.model.get_params().get("folds", 1))
-    with reusing(), all_bounded(n_jobs):
-        runs = bench.run(_trials(data, ours, studies, attacked, seed))
-        runs["against"] = runs["against"].replace("", runs["model"].iloc[0])
-        tests = [test for _, _, test in bench.parts]
-        found = bench.predictions([next(scores_of(data, ours))])
-        tables = _summaries(runs, bench) | _closer_look(data, tests, found, bench, per)
-        if "sweep" in studies and isinstance(data, Graph):
-            distances = network_of(ours).model.sample_distances(data)
-            counts, edges = np.histogram(distances, HISTOGRAM_BINS)
+    bench, first = Bench(task.ids, known, splits, journal, top, seed), next(scores(store, chosen))
+    note_rare_classes(known, chosen.estimator.get_params().get("folds", 1))
+    tampered = (
+        [] if attacked is None else [FeatureStore(as_version_of(task.data, attacked), store.device)]
+    )
+    experiments = chain(
+        scores(store, chosen),
+        ablation(store, chosen) if "ablation" in studies else (),
+        sweep(store, chosen) if "sweep" in studies else (),
+        robustness(store, chosen, seed) if "robustness" in studies else (),
+        *(under_attack(version, chosen, "supplied attack", 1) for version in tampered),
+    )
+    with all_bounded(n_jobs):
+        runs, probabilities = bench.run(experiments), np.concatenate(bench.predictions([first]))
+        runs["against"] = runs["against"].replace("", first.model)
+        tables = _summaries(runs, bench) | _test_tables(task.ids, probabilities, bench, per)
+        if "sweep" in studies and isinstance(network := network_of(chosen).estimator, TRIGNN):
+            counts, edges = np.histogram(network.sample_distances(store), HISTOGRAM_BINS)
             tables["distances"] = pd.DataFrame(
                 {"from": edges[:-1], "to": edges[1:], "pairs": counts}
             )
-    pooled = bench.classes, pd.concat(tests), np.concatenate(found)
-    first_model = partial(ours.fitted, bench.task(data, 0), bench.classes)
-    rarest = bench.classes[bench.rarest]
-    return Evaluation(tables | {"runs": runs}, rarest, len(splits), *pooled, first_model)
+    job = bench.job(first, 0)
 
+    def first_model() -> Any:
+        with all_bounded(n_jobs):
+            fitted: Any = bench.journal.model(FeatureStore(task, checked_device(device)), job)
+        if not isinstance(estimator := copy.copy(fitted.estimator), Estimator):
+            return estimator
+        estimator.classes_ = bench.classes.to_numpy(object)[estimator.classes_]
+        return estimator.set_params(n_jobs=n_jobs)
 
-def _trials(
-    data: Any, ours: Estimator, chosen: Collection[str], attacked: Any, seed: int
-) -> Iterable[studies.Trial]:
-    return chain(
-        studies.scores(data, ours),
-        studies.ablation(data, ours) if "ablation" in chosen else (),
-        studies.sweep(data, ours) if "sweep" in chosen else (),
-        studies.robustness(data, ours, seed) if "robustness" in chosen else (),
-        ()
-        if attacked is None
-        else studies.under_attack(as_version_of(data, attacked), ours, "supplied attack", 1),
-    )
-
-
-class Bench:
-    """Gives each contender a split's training and validation labels, and keeps the test's."""
-
-    def __init__(
-        self,
-        ids: pd.Index,
-        labels: pd.Series,
-        splits: list[Split],
-        journal: str | Path | None = None,
-        top: int | None = None,
-        seed: int = 0,
-        n_jobs: int | None = None,
-        device: str = "cpu",
-    ) -> None:
-        self.classes = check_classes(labels)
-        codes = pd.Series(self.classes.get_indexer(labels), ids.get_indexer(labels.index))
-        self.rarest, self.top = int(np.bincount(codes).argmin()), top
-        self.parts = []
-        for split in splits:
-            named = pd.Index([*split.train, *split.validation, *split.test], tupleize_cols=False)
-            if len(wrong := named[named.duplicated() | ~named.isin(labels.index)]):
-                raise InputError(f"A split holds ids twice, or without a label: {listed(wrong)}.")
-            self.parts.append(
-                [
-                    codes[ids.get_indexer(part)]
-                    for part in (split.train, split.validation, split.test)
-                ]
-            )
-        self._may_pool = [split.may_pool for split in splits]
-        self._journal = Journal(None if journal is None else Path(journal))
-        self._seed, self._running = seed, (n_jobs, device)
-
-    def task(self, data: Data, number: int) -> Task:
-        train, validation, _ = self.parts[number]
-        seed = (self._seed + number) % 2**32
-        return Task(
-            data, train, validation, len(self.classes), seed, *self._running, self._may_pool[number]
-        )
-
-    def predictions(self, trials: list[studies.Trial]) -> list[np.ndarray]:
-        """The test rows' probabilities, split after split, for each of some trials on one data."""
-        fits = []
-        for trial, number in product(trials, range(len(self.parts))):
-            setting = f", {trial.setting} {trial.value:g}" if trial.setting else ""
-            place = f"split {number + 1} of {len(self.parts)}"
-            title = f"{trial.study.capitalize()}: {trial.model}{setting}, {place}"
-            test = self.parts[number][2].index.to_numpy()
-            fits.append(Fit(trial.contender, self.task(trial.data, number), test, title))
-        return self._journal.outcomes(fits, self._running[0])
-
-    def score(self, truth: Any, probabilities: np.ndarray) -> dict[str, float]:
-        return metrics.scores(np.asarray(truth), probabilities, self.rarest, self.top)
-
-    def run(self, trials: Iterable[studies.Trial]) -> pd.DataFrame:
-        """A row of scores for each trial on each split."""
-        rows = []
-        for _, group in groupby(trials, lambda trial: trial.data):
-            together = list(group)
-            places = product(together, enumerate(self.parts, 1))
-            for (trial, (number, parts)), found in zip(
-                places, self.predictions(together), strict=True
-            ):
-                about = {key: getattr(trial, key) for key in KEYS} | {"split": number}
-                rows.append(about | self.score(parts[2], found))
-        return pd.DataFrame(rows)
-
-    def p_value(self, differences: np.ndarray) -> float:
-        """Whether differences between two contenders, split by split, are more than chance."""
-        tests = {tuple(test.index) for _, _, test in self.parts}
-        ratios = [len(test) / (len(train) + len(check)) for train, check, test in self.parts]
-        return metrics.paired_p_value(differences, float(np.mean(ratios)) if len(tests) > 1 else 0)
+    pooled = bench.classes, pd.concat(bench.tests), probabilities, first_model
+    return Evaluation(tables | {"runs": runs}, bench.classes[bench.rarest], len(splits), *pooled)
 
 
 def _summaries(runs: pd.DataFrame, bench: Bench) -> dict[str, pd.DataFrame]:
-    """A table per study, with each metric's mean and standard deviation over the splits."""
-    trials = runs.drop(columns="split").groupby(KEYS, sort=False, dropna=False)
-    table = trials.agg(["mean", "std"])
+    """Return a table per study, with each metric's mean and standard deviation over the splits."""
+    groups = runs.drop(columns="split").groupby(KEYS, sort=False, dropna=False)
+    table = groups.agg(["mean", "std"])
     table.columns = [name if kind == "mean" else f"{name}_spread" for name, kind in table.columns]
     scored = dict(iter(runs[runs["study"] == "scores"].groupby("model")["accuracy"]))
-    changes = [rows["accuracy"].to_numpy() - scored[key[-1]].to_numpy() for key, rows in trials]
+    changes = [rows["accuracy"].to_numpy() - scored[key[-1]].to_numpy() for key, rows in groups]
     table["accuracy_change"] = [change.mean() for change in changes]
     table["p_value"] = [bench.p_value(change) for change in changes]
     return {
@@ -225,12 +167,12 @@ def _summaries(runs: pd.DataFrame, bench: Bench) -> dict[str, pd.DataFrame]:
     }
 
 
-def _closer_look(
-    data: Data, tests: Any, found: Any, bench: Bench, per: pd.Series | None
+def _test_tables(
+    all_ids: pd.Index, probabilities: np.ndarray, bench: Bench, per: pd.Series | None
 ) -> dict[str, pd.DataFrame]:
-    """Our model's test predictions, pooled over the splits."""
-    pooled, probabilities = pd.concat(tests), np.concatenate(found)
-    truth, ids = pooled.to_numpy(), data.ids[pooled.index]
+    """Return the tables of the model's test predictions, pooled over the splits."""
+    tests, pooled = bench.tests, pd.concat(bench.tests)
+    truth, ids = pooled.to_numpy(), all_ids[pooled.index]
     tables = {
         "confusion": metrics.confusion_table(truth, probabilities, bench.classes),
         "calibration": metrics.calibration(truth, probabilities),
@@ -248,11 +190,11 @@ def _closer_look(
         values = pd.Series(range(len(ids))).groupby(per.reindex(ids).to_numpy(), dropna=False)
         groups = []
         for value, rows in values:
-            found_here, count = bench.score(truth[rows], probabilities[rows]), ids[rows].nunique()
-            low, high = metrics.wilson_interval(found_here["accuracy"], count)
+            figures, count = bench.score(truth[rows], probabilities[rows]), ids[rows].nunique()
+            low, high = metrics.wilson_interval(figures["accuracy"], count)
             groups.append(
                 {"value": value, "rows": count, "accuracy_low": low, "accuracy_high": high}
-                | found_here
+                | figures
             )
         tables["per_value"] = pd.DataFrame(groups)
     return tables

@@ -7,18 +7,15 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
 from graphshape.evaluate.metrics import balanced_accuracy
-from graphshape.features.encoding import fit_encoder
-from graphshape.features.glossary import in_words
-from graphshape.features.traits import attribute_traits, flow_traits
-from graphshape.graph import Graph, GraphSet
+from graphshape.features import FeatureStore
+from graphshape.features.attributes import attribute_encoder
+from graphshape.features.summary import attribute_summary, describe_summary, flow_summary
 from graphshape.graph.tables import is_category
-from graphshape.models.folds import class_by_class, deal
-from graphshape.structure.centrality import side_by_side
+from graphshape.tasks.folds import round_robin, shuffled_by_class
 
 MOST_ROWS, MOST_COLUMNS, FOLDS, FEWEST_PER_CLASS = 4000, 160, 3, 5
 NEARLY = 0.75  # of the model's lead over chance
 LEAST_LEAD, STANDARD_ERRORS = 0.15, 4.0
-SIZES = ("degree", "nodes", "edges")
 
 
 @dataclass(frozen=True)
@@ -32,9 +29,9 @@ class Shortcut:
 
 
 def find_shortcuts(
-    data: Graph | GraphSet, truth: pd.Series, probabilities: np.ndarray
+    store: FeatureStore, truth: pd.Series, probabilities: np.ndarray
 ) -> list[Shortcut]:
-    """The best of each kind that comes near the model, best first.
+    """Return the best of each kind that comes near the model, best first.
 
     `truth` holds class numbers by position, and `probabilities` the model's held-out ones for it.
     """
@@ -47,81 +44,73 @@ def find_shortcuts(
     chance, model_score = 1 / len(sizes), balanced_accuracy(codes, guesses[kept])
     error = np.sqrt(np.sum(chance * (1 - chance) / sizes)) / len(sizes)
     needed = chance + max(NEARLY * (model_score - chance), LEAST_LEAD, STANDARD_ERRORS * error)
-    found = []
-    for kind, table in _candidates(data, rows.to_numpy()).items():
+    shortcuts = []
+    for kind, table in _candidates(store, rows.to_numpy()).items():
         table = table.iloc[:, :MOST_COLUMNS]
         scores = pd.Series(
             {name: _alone(values, codes) for name, values in table.items()}, dtype=float
         )
         if scores.max() >= needed:
-            found.append(Shortcut(kind, scores.idxmax(), float(scores.max()), model_score))
-    return sorted(found, key=lambda shortcut: -shortcut.score)
+            shortcuts.append(Shortcut(kind, scores.idxmax(), float(scores.max()), model_score))
+    return sorted(shortcuts, key=lambda shortcut: -shortcut.score)
 
 
 def _sample(codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Rare classes keep all their rows, unless they are too few to judge."""
-    order = class_by_class(np.arange(len(codes)), codes, np.random.RandomState(0))
+    order = shuffled_by_class(np.arange(len(codes)), codes, np.random.RandomState(0))
     places = pd.Series(codes[order]).groupby(codes[order]).cumcount().to_numpy()
     most = max(FEWEST_PER_CLASS, MOST_ROWS // np.count_nonzero(counts))
     return order[(places < most) & (counts[codes[order]] >= FEWEST_PER_CLASS)]
 
 
-def _candidates(data: Graph | GraphSet, rows: np.ndarray) -> dict[str, pd.DataFrame]:
-    """By kind, the chosen rows of the columns to try."""
-    features, flows = side_by_side(data)[0].features, flow_traits(data).iloc[rows]
-    columns = attribute_traits(data, fit_encoder(features)).iloc[rows]
-    if isinstance(data, Graph) and isinstance(features, pd.DataFrame):
+def _candidates(store: FeatureStore, rows: np.ndarray) -> dict[str, pd.DataFrame]:
+    """Return, by kind, these rows of the columns to try, under their names in words."""
+    task, features, flows = store.task, store.task.graph.features, flow_summary(store).iloc[rows]
+    columns = attribute_summary(task, attribute_encoder(store)).iloc[rows]
+    if task.rows_are_nodes and isinstance(features, pd.DataFrame):
         # A column of several categories can give away what none of its flags does.
         texts = {
-            n: pd.factorize(own)[0] for n, own in features.iloc[rows].items() if is_category(own)
+            f"attribute:{n}": pd.factorize(v)[0]
+            for n, v in features.iloc[rows].items()
+            if is_category(v)
         }
         others = [name for name in columns if not name.startswith(tuple(f"{n} is " for n in texts))]
         columns = pd.concat([pd.DataFrame(texts, columns.index), columns[others]], axis=1)
-    sizes = [name for name in flows if name in SIZES]
-    distinct = flows.loc[:, ~flows.apply(lambda own: own.to_numpy().tobytes()).duplicated()]
+    sizes, times = task.sizes().columns, task.times()
+    distinct = flows.loc[:, ~flows.apply(lambda values: values.to_numpy().tobytes()).duplicated()]
     ours = {"size": flows[sizes], "flow": distinct.drop(columns=sizes, errors="ignore")}
+    dates = pd.DataFrame() if times is None else times.iloc[rows]
     return {
-        "column": columns.rename(columns=lambda name: f"the column '{name}'"),
-        **{kind: own.rename(columns=lambda n: f"the {in_words(n)}") for kind, own in ours.items()},
-        "date": _dates(data).iloc[rows],
-        "id": _id_patterns(data.ids[rows], rows),
+        "column": columns.rename(columns=lambda name: f"the column {describe_summary(name)}"),
+        **{
+            k: table.rename(columns=lambda n: f"the {describe_summary(n)}")
+            for k, table in ours.items()
+        },
+        "date": dates.rename(columns="the date of the {} transfer".format),
+        "id": _id_patterns(task.ids[rows], rows),
     }
-
-
-def _dates(data: Graph | GraphSet) -> pd.DataFrame:
-    graph, offsets = side_by_side(data)
-    if (rows := graph.transfers).time is None:
-        return pd.DataFrame(index=data.ids)
-    ends = np.concatenate([rows.source, rows.target])
-    ends = ends if isinstance(data, Graph) else np.searchsorted(offsets, ends, side="right") - 1
-    times = pd.Series(np.tile(rows.time, 2)).groupby(ends)
-    found = {
-        "the date of the first transfer": times.min(),
-        "the date of the last transfer": times.max(),
-    }
-    return pd.DataFrame(found).reindex(range(len(data.ids)))
 
 
 def _id_patterns(ids: pd.Index, places: np.ndarray) -> pd.DataFrame:
-    found = {"the order of the ids": places}
+    patterns = {"the order of the ids": places}
     digits = ids.astype(str).str.extract(r"(\d{1,15})\D*$", expand=False)
     if digits.notna().all():
         numbers = digits.astype(np.int64).to_numpy()
-        found |= {"the number in the id": numbers, "whether the id is odd": numbers % 2}
-    return pd.DataFrame(found)
+        patterns |= {"the number in the id": numbers, "whether the id is odd": numbers % 2}
+    return pd.DataFrame(patterns)
 
 
 def _alone(values: pd.Series, codes: np.ndarray) -> float:
-    """The cross-validated score of a small tree. The rows are in order of class."""
+    """Return the cross-validated score of a small tree. The rows are in order of class."""
     ranks = values.rank(method="dense", na_option="top").to_numpy(np.float32)[:, None]
     weights, guesses = 1 / np.bincount(codes)[codes], np.empty_like(codes)
     tree = DecisionTreeClassifier(max_leaf_nodes=max(4, 2 * len(np.unique(codes))), random_state=0)
-    for hand in deal(np.arange(len(codes)), FOLDS):
+    for fold in round_robin(np.arange(len(codes)), FOLDS):
         tree.fit(
-            np.delete(ranks, hand, 0),
-            np.delete(codes, hand),
-            np.delete(weights, hand),
+            np.delete(ranks, fold, 0),
+            np.delete(codes, fold),
+            np.delete(weights, fold),
             check_input=False,
         )
-        guesses[hand] = tree.predict(ranks[hand], check_input=False)
+        guesses[fold] = tree.predict(ranks[fold], check_input=False)
     return balanced_accuracy(codes, guesses)

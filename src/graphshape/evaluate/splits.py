@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedGroupKFold
 
 from graphshape.graph.ids import Labels, check_classes, known_labels
 from graphshape.graph.tables import as_floats
-from graphshape.models.folds import class_by_class, deal, fold_around
 from graphshape.runtime.errors import InputError, check_between, check_count, listed, quoted
+from graphshape.tasks.folds import fold_without, group_folds, round_robin, shuffled_by_class
 
 PARTS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "dev": 1, "test": 2}
 REPEATS_OF_ONE_SPLIT = 5
@@ -66,26 +65,33 @@ def make_splits(
         validation = rows[:0]
         if parts is not None:
             train, validation, test = _given(parts.reindex(known.index))
-            found = [(train, test)]
+            pairs = [(train, test)]
         elif groups is not None:
-            found = _by_group(_complete(groups, known.index), codes, folds, random)
-        elif times is not None:
-            found = _by_time(as_floats(_complete(times, known.index)), folds)
-        elif test_share is not None:
-            found = _by_share(codes, test_share, random)
-        else:
-            found = [
-                (np.setdiff1d(rows, hand), hand)
-                for hand in deal(class_by_class(rows, codes, random), folds)
+            if (values := _complete(groups, known.index)).nunique() < 2:
+                raise InputError(
+                    f"Column {quoted(groups.name)} has one group only. Split another way."
+                )
+            pairs = [
+                (np.setdiff1d(rows, test), test)
+                for test in group_folds(values, codes, folds, random)
             ]
-        for train, test in found:
+        elif times is not None:
+            pairs = _by_time(as_floats(_complete(times, known.index)), folds)
+        elif test_share is not None:
+            pairs = _by_share(codes, test_share, random)
+        else:
+            pairs = [
+                (np.setdiff1d(rows, test), test)
+                for test in round_robin(shuffled_by_class(rows, codes, random), folds)
+            ]
+        for train, test in pairs:
             if len(np.unique(codes[train])) < 2 or not len(test):
                 raise InputError(
                     f"A split has {len(test):,} test rows and training labels of "
                     f"{len(np.unique(codes[train]))} classes; it needs a test row and two classes. "
                     "Add labels, or split another way."
                 )
-            inner = fold_around(train, rows[:0], codes, random)
+            inner = fold_without(train, rows[:0], codes, random)
             chosen = (train, validation) if len(validation) else (inner.train, inner.validation)
             named = [known.index[np.sort(part)] for part in (*chosen, test)]
             splits.append(Split(named[0], named[1], named[2], may_pool=not len(validation)))
@@ -112,25 +118,9 @@ def _given(parts: pd.Series) -> list[np.ndarray]:
 
 def _by_share(codes: np.ndarray, share: float, random: np.random.RandomState) -> Parts:
     check_between("--test-share", share, 0, 1)
-    dealt = class_by_class(np.arange(len(codes)), codes, random)
+    order = shuffled_by_class(np.arange(len(codes)), codes, random)
     is_test = np.diff(np.floor(np.arange(len(codes) + 1) * share + 1e-9)) > 0
-    return [(dealt[~is_test], dealt[is_test])]
-
-
-def _by_group(
-    groups: pd.Series, codes: np.ndarray, folds: int, random: np.random.RandomState
-) -> Parts:
-    numbers, names = pd.factorize(groups)
-    if len(names) < 2:
-        raise InputError(f"Column {quoted(groups.name)} has one group only. Split another way.")
-    if len(names) <= folds:
-        return [
-            (np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in range(len(names))
-        ]
-    # scikit-learn balances only classes that can reach every fold.
-    common = np.where(np.bincount(codes)[codes] >= folds, codes, np.bincount(codes).argmax())
-    splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=random)
-    return [pair for pair in splitter.split(codes, common, numbers) if len(pair[1])]
+    return [(order[~is_test], order[is_test])]
 
 
 def _by_time(times: np.ndarray, folds: int) -> Parts:

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from graphshape.estimators import SAGCN, TRIGNN, GraphClassifier, NodeClassifier
+from graphshape.estimators.networks import NetworkEstimator
 from graphshape.evaluate import attacks
-from graphshape.evaluate.contenders import Contender, Estimator, baselines
-from graphshape.graph import Graph
-from graphshape.models import SAGCN, TRIGNN, GraphClassifier, NodeClassifier
+from graphshape.evaluate.baselines import baselines
+from graphshape.evaluate.contenders import Contender, Model
+from graphshape.features import FeatureStore
+from graphshape.runtime.errors import InputError
 from graphshape.structure.alignment import CHANNELS
-from graphshape.structure.centrality import side_by_side
 
 ADD_QUANTILES = (None, 0.001, 0.01, 0.05, 0.1, 0.2)
 DROP_QUANTILES = (0.5, 0.7, 0.8, 0.9, 0.95, None)
@@ -21,105 +23,123 @@ LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 @dataclass(frozen=True)
-class Trial:
-    """A contender on one version of the data; `value` is that of the `setting` being varied.
+class Experiment:
+    """A contender, named `model`, on one version of the data.
 
-    It is compared with the model named in `against`; by default, with the first that is scored.
+    Attributes:
+        setting, value: what the study varies, and its value here.
+        against: the name of the model that it is compared with; by default the first one scored.
+        keeps_first: whether the model that is fitted on the first split is kept.
     """
 
     study: str
     model: str
     contender: Contender
-    data: Any
+    store: FeatureStore
     setting: str = ""
     value: float = np.nan
     against: str = ""
+    keeps_first: bool = False
 
 
-def name_of(ours: Estimator) -> str:
-    if isinstance(ours.model, SAGCN):
-        return "SA-GCN+" if ours.model.adversarial else "SA-GCN"
-    return "TRI-GNN" if isinstance(ours.model, TRIGNN) else "blend"
+def network_of(model: Model) -> Model:
+    """Return a blend's TRI-GNN or SA-GCN, standing alone; for any other model, the model."""
+    if isinstance(model.estimator, GraphClassifier):
+        return Model(SAGCN(adversarial=model.estimator.adversarial is True))
+    return Model(TRIGNN()) if isinstance(model.estimator, NodeClassifier) else model
 
 
-def network_of(ours: Estimator) -> Estimator:
-    """A blend's TRI-GNN or SA-GCN, standing alone; for any other model, the model itself."""
-    if isinstance(ours.model, GraphClassifier):
-        return Estimator(SAGCN(adversarial=ours.model.adversarial is True))
-    return Estimator(TRIGNN()) if isinstance(ours.model, NodeClassifier) else ours
+def check_variable(model: Model, study: str) -> None:
+    if not isinstance(network_of(model).estimator, NetworkEstimator):
+        raise InputError(f"The {study} varies graphshape's own estimators. Leave it out.")
 
 
-def scores(data: Any, ours: Estimator) -> Iterator[Trial]:
-    own = {name_of(model): model for model in (ours, network_of(ours))}
-    for name, contender in (own | baselines(data)).items():
-        yield Trial("scores", name, contender, data)
+def shown_name(store: FeatureStore, model: Model) -> str:
+    return f"{model.name} (yours)" if model.name in baselines(store) else model.name
 
 
-def ablation(data: Any, chosen: Estimator) -> Iterator[Trial]:
-    if (ours := network_of(chosen)) is not chosen:
-        yield Trial("ablation", "blend without shape", chosen.but(shape=False), data)
-    if isinstance(data, Graph):
+def scores(store: FeatureStore, model: Model) -> Iterator[Experiment]:
+    yield Experiment("scores", shown_name(store, model), model, store, keeps_first=True)
+    network = network_of(model)
+    others = (
+        baselines(store)
+        if network.name == model.name
+        else {network.name: network} | baselines(store)
+    )
+    yield from (Experiment("scores", name, other, store) for name, other in others.items())
+
+
+def ablation(store: FeatureStore, model: Model) -> Iterator[Experiment]:
+    if (network := network_of(model)) is not model:
+        yield Experiment("ablation", "blend without shape", model.but(shape=False), store)
+    has_attributes = store.task.graph.features is not None
+    if isinstance(network.estimator, TRIGNN):
         variants = {
-            "whole model": ours,
-            "without TIMR": ours.but(add=None, drop=None),
-            "without STAN": ours.but(alpha=0),
-            "with STN": ours.but(stan_reads="diagrams"),
+            "whole model": network,
+            "without TIMR": network.but(add=None, drop=None),
+            "without STAN": network.but(alpha=0),
+            "with STN": network.but(stan_reads="diagrams"),
         }
-        if data.features is not None and ours.model.structure is not False:
-            variants["without flow and shape columns"] = ours.but(structure=False)
+        if has_attributes and network.estimator.structure is not False:
+            variants["without flow and shape columns"] = network.but(structure=False)
     else:
-        offered = [name for name in CHANNELS if name in ours.model.channels]
-        offered = [n for n in offered if n != "attributes" or data.union.features is not None]
-        sets = {f"{name} alone": (name,) for name in offered} | {
-            "all channels": ours.model.channels
-        }
+        used = network.estimator.channels
+        alone = [n for n in CHANNELS if n in used and (n != "attributes" or has_attributes)]
+        sets = {f"{name} alone": (name,) for name in alone} | {"all channels": used}
         variants = {
-            name + (", adversarial" if adversarial else ""): ours.but(
+            name + ", adversarial" * adversarial: network.but(
                 channels=channels, adversarial=adversarial
             )
             for name, channels in sets.items()
             for adversarial in (False, True)
         }
-    for name, contender in variants.items():
-        yield Trial("ablation", name, contender, data, against=name_of(ours))
+    for name, variant in variants.items():
+        yield Experiment("ablation", name, variant, store, against=network.name)
 
 
-def sweep(data: Any, ours: Estimator) -> Iterator[Trial]:
+def sweep(store: FeatureStore, model: Model) -> Iterator[Experiment]:
     """Each threshold is forced on, as in the paper: the other is off, and added edges weigh 1."""
-    ours = network_of(ours)
+    network = network_of(model)
 
-    def trial(model: Estimator, setting: str, value: float) -> Trial:
-        return Trial("sweep", name_of(ours), model, data, setting, value, name_of(ours))
+    def varied(variant: Model, setting: str, value: float) -> Experiment:
+        return Experiment("sweep", network.name, variant, store, setting, value, network.name)
 
-    if not isinstance(data, Graph):
-        yield from (trial(ours.but(width=width), "width", width) for width in WIDTHS)
+    if isinstance(network.estimator, SAGCN):
+        yield from (varied(network.but(width=width), "width", width) for width in WIDTHS)
         return
-    forced = ours.but(add=None, drop=None, shape_weight=None)
-    forced = forced.but(mu=[0.3, 0.9]) if ours.model.mu == "auto" else forced
+    forced = network.but(add=None, drop=None, shape_weight=None)
+    forced = forced.but(mu=[0.3, 0.9]) if network.estimator.mu == "auto" else forced
     for add in ADD_QUANTILES:
-        yield trial(forced.but(add=add), "quantile to add under", add or 0)
+        yield varied(forced.but(add=add), "quantile to add under", add or 0)
     for drop in DROP_QUANTILES:
-        yield trial(forced.but(drop=drop), "quantile to drop over", drop or 1)
-    yield from (trial(ours.but(hops=hops), "hops", hops) for hops in HOPS)
+        yield varied(forced.but(drop=drop), "quantile to drop over", drop or 1)
+    yield from (varied(network.but(hops=hops), "hops", hops) for hops in HOPS)
 
 
-def robustness(data: Any, ours: Estimator, seed: int) -> Iterator[Trial]:
+def robustness(store: FeatureStore, model: Model, seed: int) -> Iterator[Experiment]:
     kinds: dict[str, Any] = {
         "fake edges": attacks.add_fake_edges,
         "dropped edges": attacks.drop_edges,
     }
-    if len(np.unique(side_by_side(data)[0].transfers.amount)) > 1:
+    if len(np.unique(store.task.graph.transfers.amount)) > 1:
         kinds["noise on amounts"] = attacks.blur_amounts
     for setting, tamper in kinds.items():
         for level in LEVELS:
-            yield from under_attack(
-                tamper(data, level, seed) if level else data, ours, setting, level
+            tampered = (
+                FeatureStore(tamper(store.task.data, level, seed), store.device) if level else store
             )
+            yield from under_attack(tampered, model, setting, level)
 
 
-def under_attack(data: Any, ours: Estimator, setting: str, level: float) -> Iterator[Trial]:
+def under_attack(
+    store: FeatureStore, model: Model, setting: str, level: float
+) -> Iterator[Experiment]:
     """Every model is trained anew on the tampered data. The one without a graph is the floor."""
-    simple = baselines(data)
+    simple = baselines(store)
     floor = "attributes alone" if "attributes alone" in simple else "majority class"
-    for name, contender in ({name_of(ours): ours} | {n: simple[n] for n in ("GCN", floor)}).items():
-        yield Trial("robustness", name, contender, data, setting, level)
+    for name, contender in (
+        (shown_name(store, model), model),
+        ("GCN", simple["GCN"]),
+        (floor, simple[floor]),
+    ):
+        yield Experiment("robustness", name, contender, store, setting, level)

@@ -1,6 +1,18 @@
 """Named columns per node or per graph, from attributes, shape and flow."""
 
-from graphshape.features.likeness import neighbour_distances, rewired_edges, similar
+from graphshape.features.family import FeatureFamily, Meaning
+from graphshape.features.registry import FAMILIES as FAMILIES
+from graphshape.features.similarity import neighbour_distances, rewired_edges, similar
+from graphshape.features.store import FeatureStore
 from graphshape.features.transformers import GraphFeatures, NodeFeatures
 
-__all__ = ["GraphFeatures", "NodeFeatures", "neighbour_distances", "rewired_edges", "similar"]
+__all__ = [
+    "FeatureFamily",
+    "FeatureStore",
+    "GraphFeatures",
+    "Meaning",
+    "NodeFeatures",
+    "neighbour_distances",
+    "rewired_edges",
+    "similar",
+]

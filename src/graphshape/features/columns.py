@@ -3,68 +3,63 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from graphshape.features.encoding import TableEncoder
+from graphshape.features.encoding import Encoder, TableEncoder
 from graphshape.structure.aggregates import SUMMARIES, fill_summaries
 
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` is "attribute", "flow", "shape" or "label". With `over`, it summarises such rows."""
+    """Where an encoded column comes from.
+
+    Attributes:
+        kind: "attribute", "flow", "shape", "label", "pattern", or a family's own.
+        name: of the column before encoding.
+        condition: for a flag, what it marks: "is missing", or "is" and a category.
+        summary, over: for a pooled column, which of `SUMMARIES` it takes, and over which nodes.
+    """
 
     kind: str
     name: str
-    says: str = ""
+    condition: str = ""
     summary: str = ""
     over: str = ""
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Some rows of a table, with further columns for them. Nothing is copied until it is read."""
-
-    values: Any
-    rows: np.ndarray
-    further: np.ndarray | None = None
-
-    def whole(self, span: slice = slice(None)) -> Any:
-        own = self.values[self.rows[span]]
-        if sparse.issparse(own):
-            return sparse.csr_matrix(own)  # LightGBM takes no sparse arrays
-        return own if self.further is None else np.hstack([own, self.further[span]])
-
-    def part(self, span: slice, columns: np.ndarray) -> np.ndarray:
-        found = self.whole(span)
-        return found[:, columns].toarray() if sparse.issparse(found) else found.take(columns, 1)
+def encoded_names(kind: str, encoder: Encoder | None) -> list[Column]:
+    """Return a `Column` for each column that the encoder gives."""
+    if encoder is None:
+        return []
+    if isinstance(encoder, TableEncoder):
+        return [Column(kind, str(name), condition) for name, condition in encoder.sources]
+    return [Column(kind, str(name)) for name in encoder.names or range(encoder.width)]
 
 
 @dataclass(frozen=True)
 class Columns:
-    values: np.ndarray  # (rows, columns) float32
-    columns: list[Column]
+    """(rows, columns) float32 `values`, with a `Column` for each in `names`."""
+
+    values: np.ndarray
+    names: list[Column]
+
+    def __len__(self) -> int:
+        return len(self.values)
 
     @classmethod
-    def encoded(cls, kind: str, encoder: TableEncoder, values: np.ndarray) -> Self:
-        return cls(values, [Column(kind, str(name), says) for name, says in encoder.sources])
+    def joined(cls, parts: Sequence[Self], n_rows: int) -> Self:
+        arrays = [np.empty((n_rows, 0)), *(part.values for part in parts)]
+        return cls(np.hstack(arrays, dtype=np.float32), [n for part in parts for n in part.names])
 
-    @classmethod
-    def joined(cls, parts: Iterable[Self]) -> Self:
-        tables = list(parts)
-        values = np.hstack([table.values for table in tables], dtype=np.float32)
-        return cls(values, [column for table in tables for column in table.columns])
-
-    def only(self, places: Iterable[int]) -> Self:
+    def select(self, places: Iterable[int]) -> Self:
         chosen = list(places)
-        return type(self)(
-            self.values.take(chosen, axis=1), [self.columns[place] for place in chosen]
-        )
+        return type(self)(self.values.take(chosen, axis=1), [self.names[k] for k in chosen])
 
     def distinct_places(self) -> list[int]:
-        """Of the columns that vary, the first of each set of equals."""
+        """Return the positions of the columns that vary and repeat no earlier one."""
         firsts: dict[bytes, int] = {}
         for place, column in enumerate(self.values.T):
             if np.ptp(rounded := column.round(4) + 0.0) != 0 and not np.isnan(rounded).all():
@@ -78,9 +73,11 @@ class Columns:
         summaries: Sequence[str],
         out: np.ndarray | None = None,
     ) -> Self:
-        """A row per group, with the chosen ones of `SUMMARIES` for each column; stored in `out`."""
-        columns = [replace(c, summary=name, over=over) for name in summaries for c in self.columns]
-        shape = groups.shape[0], len(columns)
-        values = np.empty(shape, dtype=np.float32) if out is None else out[:, : len(columns)]
+        """Return these summaries of each column for each row of `groups`, stored in `out`."""
+        names = [
+            replace(c, summary=summary, over=over) for summary in summaries for c in self.names
+        ]
+        shape = groups.shape[0], len(names)
+        values = np.empty(shape, dtype=np.float32) if out is None else out[:, : len(names)]
         fill_summaries(groups, self.values, list(map(SUMMARIES.index, summaries)), values)
-        return type(self)(values, columns)
+        return type(self)(values, names)

@@ -14,7 +14,6 @@ from graphshape.runtime.parallel import map_chunks
 
 MOST_CATEGORIES = 64
 HEAVY_TAIL = 8  # the ratio of large to typical values from which a column is taken in logarithms
-CLIP = 8
 FEWEST_WORDS = 100  # a table this wide, and this empty, is treated as counts of words
 MOST_FILLED = 0.4
 ROWS_AT_ONCE = 2**15
@@ -28,6 +27,7 @@ class Scale:
     centre: float
     spread: float
     is_flag: bool = False
+    clip: float = 8.0
 
     @classmethod
     def fit(cls, values: np.ndarray) -> Self:
@@ -37,17 +37,17 @@ class Scale:
             return cls(None, 0.0, 0.0)
         low, typical, high = np.quantile(sizes, [0.1, 0.5, 0.999])
         knee = float(max(low, 1e-9 * typical)) if high > HEAVY_TAIL * typical else None
-        bent = values if knee is None else np.arcsinh(values / knee)
-        varies = np.ptp(bent) > 1e-12 * np.abs(bent).max()
+        logs = values if knee is None else np.arcsinh(values / knee)
+        varies = np.ptp(logs) > 1e-12 * np.abs(logs).max()
         is_flag = bool((values[values != 0] == 1).all())
-        return cls(knee, float(bent.mean()), float(bent.std()) if varies else 0.0, is_flag)
+        return cls(knee, float(logs.mean()), float(logs.std()) if varies else 0.0, is_flag)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """A gap becomes the mean, 0; so does all of a column that was constant."""
+        """Return the scaled values. A gap becomes 0, and so does a column that was constant."""
         if self.spread == 0:
             return np.zeros(values.shape, dtype=np.float32)
-        bent = values if self.knee is None else np.arcsinh(values / self.knee)
-        scaled = np.clip((bent - self.centre) / self.spread, -CLIP, CLIP)
+        logs = values if self.knee is None else np.arcsinh(values / self.knee)
+        scaled = np.clip((logs - self.centre) / self.spread, -self.clip, self.clip)
         return np.nan_to_num(scaled.astype(np.float32), copy=False)
 
 
@@ -82,7 +82,7 @@ class TableEncoder:
 
     @property
     def sources(self) -> list[tuple[Any, str]]:
-        """Per encoded column, the name that it comes from, and what it says of that."""
+        """Per encoded column, the name that it comes from, and for a flag its condition."""
         return [
             *((name, "") for name in self.scales),
             *((name, "is missing") for name in self.with_gaps),
@@ -110,7 +110,7 @@ class TableEncoder:
         def fill(block: int, _: int) -> None:
             rows = slice(block * ROWS_AT_ONCE, (block + 1) * ROWS_AT_ONCE)
             pairs = zip(self.scales.values(), numbers, strict=True)
-            columns = [scale(own[rows]) for scale, own in pairs] + [own[rows] for own in flags]
+            columns = [scale(raw[rows]) for scale, raw in pairs] + [flag[rows] for flag in flags]
             encoded[rows] = np.array(columns, dtype=np.float32).reshape(encoded[rows].T.shape).T
 
         map_chunks(fill, -(-len(table) // ROWS_AT_ONCE), None, largest=1)
@@ -142,7 +142,7 @@ Encoder = TableEncoder | WordEncoder
 
 
 def fit_encoder(features: Features | None) -> Encoder | None:
-    """The encoder that suits the values, however they are stored; `None` if they say nothing."""
+    """Fit the encoder that suits the values, however they are stored; `None` if none varies."""
     if features is None:
         return None
     if features.shape[1] >= FEWEST_WORDS and _is_mostly_empty(features):

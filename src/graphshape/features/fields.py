@@ -1,4 +1,4 @@
-"""Aligned receptive fields as numbers near unit scale."""
+"""What SA-GCN reads: aligned receptive fields, as numbers near unit scale."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 
 from graphshape.features.encoding import Scale, TableEncoder
+from graphshape.features.flows import edge_column_means
+from graphshape.features.store import FeatureStore, cached_briefly
+from graphshape.runtime.progress import step
 from graphshape.runtime.ragged import entries_of
-from graphshape.structure.alignment import Alignment
+from graphshape.structure.alignment import Alignment, align
 from graphshape.structure.fields import PADDING
 
-# Eigenmaps all but name a graph; at full weight a network learns its examples by heart.
-SPECTRAL_WEIGHT = 0.2
 FIELDS_AT_ONCE = 2048  # these stay in the processor's cache while their channels are filled
 
 
@@ -21,16 +22,19 @@ class FieldEncoder:
 
     Attributes:
         continuous: per encoded channel, whether it is a quantity, as opposed to a flag.
+        spectral_weight: eigenmaps all but identify a graph, so at full weight a network would
+            memorise its examples.
     """
 
     nodes: TableEncoder
     attributes: TableEncoder
     amounts: Scale
     continuous: np.ndarray
+    spectral_weight: float = 0.2
 
     @classmethod
     def fit(cls, aligned: Alignment, graphs: np.ndarray) -> Self:
-        """`graphs` are the positions of the training graphs."""
+        """Fit on the graphs at these positions."""
         _, rows = entries_of(aligned.offsets, graphs)
         members = aligned.members[rows]
         used = np.flatnonzero(np.bincount(members[members != PADDING]))
@@ -48,7 +52,7 @@ class FieldEncoder:
         return cls(encoders[0], encoders[1], scale, np.array([*continuous, False]))
 
     def __call__(self, aligned: Alignment) -> np.ndarray:
-        """(fields, field, channels); the last channel is 1 for a member, and padding is all 0."""
+        """Return (fields, field, channels). The last channel is 1 for a member; padding is 0."""
         is_used = np.zeros(len(aligned.node_channels) + 1, dtype=bool)
         is_used[aligned.members] = True  # padding takes the last place
         used, places = np.flatnonzero(is_used[:-1]), np.cumsum(is_used) - 1
@@ -72,4 +76,36 @@ class FieldEncoder:
         if name.startswith("link"):
             return values
         # A fitted scale could magnify rounding errors.
-        return np.arcsinh(values) * (SPECTRAL_WEIGHT if name.startswith("spectral") else 1)
+        return np.arcsinh(values) * (self.spectral_weight if name.startswith("spectral") else 1)
+
+
+@dataclass(frozen=True)
+class FieldLayout:
+    """The arguments of `structure.align`, and the encoder of edge columns for further channels."""
+
+    width: int
+    field: int
+    channels: list[str]
+    dimensions: int
+    signed: bool
+    teleport: float
+    edge_encoder: TableEncoder | None
+
+
+@cached_briefly
+def aligned_fields(store: FeatureStore, layout: FieldLayout) -> Alignment:
+    graphs, encoder = store.task.data, layout.edge_encoder
+    step(f"Aligning {len(graphs):,} graphs")
+    extra = None if encoder is None else edge_column_means(graphs.union, encoder)
+    options = {name: getattr(layout, name) for name in ("dimensions", "signed", "teleport")}
+    return align(graphs, layout.width, layout.field, layout.channels, extra=extra, **options)
+
+
+@cached_briefly
+def fit_field_encoder(store: FeatureStore, layout: FieldLayout, graphs: np.ndarray) -> FieldEncoder:
+    return FieldEncoder.fit(aligned_fields(store, layout), graphs)
+
+
+@cached_briefly
+def encoded_fields(store: FeatureStore, layout: FieldLayout, encoder: FieldEncoder) -> np.ndarray:
+    return encoder(aligned_fields(store, layout))

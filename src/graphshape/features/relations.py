@@ -1,125 +1,98 @@
-"""How alike in shape the nodes of one graph are: what TIMR and STAN are built from."""
+"""Distances in shape between the nodes of one graph: what TIMR and STAN are built from."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
-import joblib
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from graphshape import topology
-from graphshape.graph import Graph
-from graphshape.reuse import once, reused, shared_property
+from graphshape.features.store import FeatureStore, cached
 from graphshape.runtime.errors import InputError
 from graphshape.runtime.progress import step
-from graphshape.topology.attributes import AttributeMetric, usual_metric
+from graphshape.topology.attributes import AttributeMetric
 from graphshape.topology.filtrations import Filtration, filtration_of
-from graphshape.topology.planning import Reach, plan_reach
-
-STAN_SIZE = 32  # within a budget, STAN reads this many of a neighbourhood's nearest nodes,
-COMPARED_PAIRS = 500_000  # and TIMR compares this many pairs of shapes, or, if that is more,
-SMALLEST_WINDOW = 8  # this many per shape
+from graphshape.topology.planning import plan_reach
 
 
 @dataclass(frozen=True)
 class ShapeRule:
-    """How diagrams are made and compared. `hops`, `max_size` and `cap` are settled in `fit`."""
+    """How diagrams are made and compared. `resolve_rule` settles `hops`, `max_size` and `cap`.
 
-    filtration: Any
-    metric: str | AttributeMetric
-    dimension: int
-    order: float
-    hops: Any
-    max_size: Any
-    budgeted: bool
+    Attributes:
+        budgeted: whether STAN reads only the `stan_size` nearest nodes of a neighbourhood, and
+            TIMR compares only `compared_pairs` pairs of diagrams, or `smallest_window` for each.
+        cap: the value at which classes that never die are taken to die.
+    """
+
+    filtration: Any = "degree"
+    metric: AttributeMetric | str = "auto"
+    dimension: int = 0
+    order: float = 1
+    hops: Any = "auto"
+    max_size: Any = "auto"
+    budgeted: bool = True
     cap: float | None = None
-
-    def reads_labels(self, graph: Graph) -> bool:
-        if not self.by_attributes or graph.features is None or not isinstance(self.metric, str):
-            return False
-        return (usual_metric(graph.features) if self.metric == "auto" else self.metric) == "hvdm"
+    stan_size: int = 32
+    compared_pairs: int = 500_000
+    smallest_window: int = 8
 
     @property
     def by_attributes(self) -> bool:
         return isinstance(self.filtration, str) and self.filtration == "attribute"
 
-    def with_metric(self, graph: Graph, labels: pd.Series | None) -> ShapeRule:
-        if not (self.by_attributes and isinstance(self.metric, str)):
-            return self
-        return replace(self, metric=AttributeMetric.fit(self.metric, graph.features, labels))
 
-
-def relations_of(graph: Graph, rule: ShapeRule, labels: pd.Series | None) -> Relations:
-    """`labels`, by position, are those that HVDM may learn from."""
-
-    def make() -> Relations:
-        return Relations(graph, rule.with_metric(graph, labels))
-
-    return (
-        make()
-        if rule.reads_labels(graph)
-        else reused(lambda: (joblib.hash(rule), graph.fingerprint), make)
+@cached
+def resolve_rule(store: FeatureStore, rule: ShapeRule) -> ShapeRule:
+    """Return the rule with the reach that is affordable on this graph, and with its cap."""
+    graph, filtration = store.task.graph, _filtration(store, rule.filtration, rule.metric)
+    matching = filtration, rule.dimension, rule.compared_pairs + rule.stan_size * graph.n_nodes
+    reach, values = (
+        plan_reach(graph, rule.hops, rule.max_size, matching=matching),
+        filtration.values,
     )
+    cap = float(values[-1] + 0.1 * (np.ptp(values) or max(1.0, abs(values[-1]))))
+    return replace(rule, hops=reach.hops, max_size=reach.max_size, cap=cap)
 
 
-class Relations:
-    """Computes each thing when it is first needed, and then settles what `rule` left open."""
+@cached
+def _filtration(store: FeatureStore, filtration: Any, metric: AttributeMetric | str) -> Filtration:
+    if isinstance(metric, AttributeMetric) and store.task.graph.features is None:
+        raise InputError("The attribute filtration needs node features.")
+    return filtration_of(store.task.graph, filtration, metric)
 
-    def __init__(self, graph: Graph, rule: ShapeRule) -> None:
-        self.graph, self.rule = graph, rule
-        self._rewired: dict[Any, topology.TIMR] = {}
 
-    @shared_property
-    def reach(self) -> Reach:
-        rule, pairs = self.rule, COMPARED_PAIRS + STAN_SIZE * self.graph.n_nodes
-        matching = self._filtration, rule.dimension, pairs
-        reach = plan_reach(self.graph, rule.hops, rule.max_size, matching=matching)
-        self.rule = replace(rule, hops=reach.hops, max_size=reach.max_size)
-        return reach
+@cached
+def diagrams_by(store: FeatureStore, rule: ShapeRule) -> topology.Diagrams:
+    """Return each node's capped diagram, under a resolved rule."""
+    assert rule.cap is not None
+    step("Computing persistence diagrams")
+    filtration = _filtration(store, rule.filtration, rule.metric)
+    diagrams = topology.ego_diagrams(
+        store.task.graph, rule.hops, filtration, rule.dimension, max_size=rule.max_size
+    )
+    return diagrams.capped(rule.cap)
 
-    @shared_property
-    def _filtration(self) -> Filtration:
-        if self.rule.by_attributes and self.graph.features is None:
-            raise InputError("The attribute filtration needs node features.")
-        return filtration_of(self.graph, self.rule.filtration, self.rule.metric)
 
-    @shared_property
-    def diagrams(self) -> topology.Diagrams:
-        step("Computing persistence diagrams")
-        found = topology.ego_diagrams(
-            self.graph,
-            self.reach.hops,
-            self._filtration,
-            self.rule.dimension,
-            max_size=self.reach.max_size,
-        )
-        cap = self.rule.cap
-        if cap is None:
-            values = self._filtration.values
-            cap = float(values[-1] + 0.1 * (np.ptp(values) or max(1.0, abs(values[-1]))))
-            self.rule = replace(self.rule, cap=cap)
-        return found.capped(cap)
+@cached
+def rewired_by(
+    store: FeatureStore, rule: ShapeRule, add: float | None, drop: float | None
+) -> topology.TIMR:
+    """Return the graph as TIMR rewires it at these quantiles of distance."""
+    diagrams, window = diagrams_by(store, rule), None
+    if rule.budgeted:
+        window = max(rule.smallest_window, rule.compared_pairs // diagrams.n_shapes)
+    step("Rewiring by shape")
+    return topology.timr(store.task.graph, diagrams, add, drop, order=rule.order, window=window)
 
-    def rewired(self, add: float | None, drop: float | None) -> topology.TIMR:
-        return once(self._rewired, (add, drop), lambda: self._rewire(add, drop))
 
-    def _rewire(self, add: float | None, drop: float | None) -> topology.TIMR:
-        diagrams, rule, window = self.diagrams, self.rule, None
-        if rule.budgeted:
-            window = max(SMALLEST_WINDOW, COMPARED_PAIRS // diagrams.n_shapes)
-        step("Rewiring by shape")
-        return topology.timr(self.graph, diagrams, add, drop, order=rule.order, window=window)
-
-    @shared_property
-    def neighbour_distances(self) -> sparse.csr_array:
-        """(n, n) from each node to the others of its neighbourhood."""
-        size = self.reach.max_size
-        if self.rule.budgeted:
-            size = min(size or STAN_SIZE, STAN_SIZE)
-        pairs = topology.neighbourhoods(self.graph, self.reach.hops, max_size=size).tocoo()
-        ends = tuple(end[pairs.row != pairs.col] for end in pairs.coords)
-        diagrams = self.diagrams
-        step("Comparing the shapes of neighbours")
-        distances = topology.paired(diagrams, ends[0], ends[1], self.rule.order)
-        return sparse.csr_array((distances, ends), shape=pairs.shape)
+@cached
+def neighbour_distances_by(store: FeatureStore, rule: ShapeRule) -> sparse.csr_array:
+    """Return the (n, n) Wasserstein distances from each node to the others of its neighbourhood."""
+    size = min(rule.max_size or rule.stan_size, rule.stan_size) if rule.budgeted else rule.max_size
+    pairs = topology.neighbourhoods(store.task.graph, rule.hops, max_size=size).tocoo()
+    first, second = (end[pairs.row != pairs.col] for end in pairs.coords)
+    diagrams = diagrams_by(store, rule)
+    step("Comparing the shapes of neighbours")
+    distances = topology.paired(diagrams, first, second, rule.order)
+    return sparse.csr_array((distances, (first, second)), shape=pairs.shape)

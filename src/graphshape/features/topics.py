@@ -31,31 +31,32 @@ class Topics:
         return cls(weights, components, (weighted @ components.T).mean(axis=0))
 
     def __call__(self, words: Any) -> np.ndarray:
-        """(n, topics) of unit length; zeros for a node without words."""
-        found = normalize(words * self.word_weights) @ self.components.T
-        return normalize((found - self.centre) * found.any(axis=1, keepdims=True))
+        """Return (n, topics) vectors of unit length; zeros for a node without words."""
+        projected = normalize(words * self.word_weights) @ self.components.T
+        return normalize((projected - self.centre) * projected.any(axis=1, keepdims=True))
 
 
-def likeness_graph(vectors: np.ndarray, k: int) -> sparse.csr_array:
-    """(n, n) symmetric: each node gives half an edge to its `k` nearest by inner product.
+def knn_graph(vectors: np.ndarray, k: int) -> sparse.csr_array:
+    """Return the symmetric graph in which each node gives half an edge to its `k` nearest.
 
-    Beyond 4,096 nodes the search is approximate: it looks within blocks cut by random planes.
+    Nearness is the inner product. Beyond 4,096 nodes the search is approximate: it looks within
+    the leaves of random projection trees.
     """
     random, n_nodes = np.random.default_rng(0), len(vectors)
-    found = sparse.csr_array((n_nodes, n_nodes))
+    edges = sparse.csr_array((n_nodes, n_nodes))
     partitions = 1 if n_nodes <= LARGEST_BLOCK else PARTITIONS
     for _ in range(partitions):
         pairs = []
         for block in _blocks(vectors, random.permutation(n_nodes), random):  # ties ignore the ids
-            likeness = vectors[block] @ vectors[block].T
-            np.fill_diagonal(likeness, 0)
+            products = vectors[block] @ vectors[block].T
+            np.fill_diagonal(products, 0)
             count = min(k, len(block))
-            nearest = np.argpartition(likeness, -count, axis=1)[:, -count:]
-            rows, places = np.nonzero(np.take_along_axis(likeness, nearest, axis=1) > 0)
+            nearest = np.argpartition(products, -count, axis=1)[:, -count:]
+            rows, places = np.nonzero(np.take_along_axis(products, nearest, axis=1) > 0)
             pairs.append([block[rows], block[nearest[rows, places]]])
         ends = np.hstack(pairs)
-        found += sparse.csr_array((np.full(ends.shape[1], 0.5 / partitions), ends), found.shape)
-    return found + found.T
+        edges += sparse.csr_array((np.full(ends.shape[1], 0.5 / partitions), ends), edges.shape)
+    return edges + edges.T
 
 
 def _blocks(vectors: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:

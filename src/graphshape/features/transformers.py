@@ -7,46 +7,53 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphshape.features.graph_profile import GraphProfile, node_groups
-from graphshape.features.node_profile import NodeProfile
-from graphshape.features.nodes import fit_edge_encoder
-from graphshape.features.shape import ShapeColumns
+from graphshape.features.registry import FittedFamily, families_for
+from graphshape.features.store import FeatureStore
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import as_index
 from graphshape.runtime.errors import InputError, listed
 from graphshape.runtime.parallel import bounded
 from graphshape.structure.aggregates import SUMMARIES, summarise
-from graphshape.topology.planning import plan_reach
 
 
-class _Named(TransformerMixin, BaseEstimator):
+class _Transformer(TransformerMixin, BaseEstimator):
+    shape: bool
     n_jobs: int | None
-    _fitted: tuple[str, pd.DataFrame]
 
-    def _measure(self, data: Any) -> pd.DataFrame:
-        raise NotImplementedError
-
-    def _measured(self, data: Any) -> pd.DataFrame:
+    def _fit(self, data: Graph | GraphSet) -> Self:
+        store = FeatureStore(data)
+        families = families_for(store.task.key, shape=self.shape)
         with bounded(self.n_jobs):
-            return self._measure(data)
-
-    def _remember(self, data: Graph | GraphSet) -> Self:
-        self._fitted = data.fingerprint, self._measured(data)
-        self.columns_ = self._fitted[1].columns.tolist()
+            self.families_ = [FittedFamily.fit(store, f) for f in families if f.kind != "attribute"]
+        self.fingerprint_, self.table_ = data.fingerprint, self._compute(store)
+        self.columns_ = self.table_.columns.tolist()
         return self
 
-    def _table(self, data: Graph | GraphSet) -> pd.DataFrame:
+    def _transform(self, data: Graph | GraphSet) -> pd.DataFrame:
         check_is_fitted(self, "columns_")
-        table = self._fitted[1] if data.fingerprint == self._fitted[0] else self._measured(data)
+        is_same = data.fingerprint == self.fingerprint_
+        table = self.table_ if is_same else self._compute(FeatureStore(data))
         if missing := [name for name in self.columns_ if name not in table]:
             raise InputError(f"This data has no times, which {listed(missing, 2)} need.")
         return table[self.columns_]
+
+    def _compute(self, store: FeatureStore) -> pd.DataFrame:
+        task = store.task
+        with bounded(self.n_jobs):
+            by_node = [f.transform(store) for f in self.families_ if f.family.per_node]
+            by_row = [f.transform(store) for f in self.families_ if not f.family.per_node]
+            if task.rows_are_nodes:
+                return pd.concat(by_node + by_row, axis=1)
+            nodes = pd.concat(by_node, axis=1).fillna(0)
+            pooled = summarise(task.members, nodes.to_numpy()).reshape(len(task.ids), -1)
+        names = [f"{summary}_{name}" for summary in SUMMARIES for name in nodes]
+        return pd.concat([*by_row, pd.DataFrame(pooled, columns=names)], axis=1).set_axis(task.ids)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(self.columns_, dtype=object)
 
 
-class NodeFeatures(_Named):
+class NodeFeatures(_Transformer):
     """A row per node: its flows, and with `shape` its cycles and persistence. NaN is "none".
 
     `fit` and `transform` take a `Graph`. Given a `graph` here, they take its nodes' ids instead,
@@ -64,13 +71,10 @@ class NodeFeatures(_Named):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        graph = self._graph(X)
-        shape = ShapeColumns(plan_reach(graph)) if self.shape else None
-        self.profile_ = NodeProfile(graph.directed, shape, None, fit_edge_encoder(graph))
-        return self._remember(graph)
+        return self._fit(self._graph(X))
 
     def transform(self, X: Any) -> pd.DataFrame:
-        table = self._table(self._graph(X))
+        table = self._transform(self._graph(X))
         if isinstance(X, Graph):
             return table
         ids = as_index(X.iloc[:, 0] if isinstance(X, pd.DataFrame) else np.ravel(X))
@@ -83,11 +87,8 @@ class NodeFeatures(_Named):
             return graph
         raise InputError("Pass a graphshape.Graph, or give one to NodeFeatures and pass ids.")
 
-    def _measure(self, data: Graph) -> pd.DataFrame:
-        return pd.concat(self.profile_.measures(data).values(), axis=1)
 
-
-class GraphFeatures(_Named):
+class GraphFeatures(_Transformer):
     """A row per graph: totals, and the mean, spread, least and greatest of its nodes' columns.
 
     >>> GraphFeatures().fit_transform([Graph(np.eye(3, k=1))])["greatest_degree"].tolist()
@@ -99,17 +100,7 @@ class GraphFeatures(_Named):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        graphs = GraphSet.of(X)
-        self.profile_ = GraphProfile(self.shape, None, fit_edge_encoder(graphs.union))
-        return self._remember(graphs)
+        return self._fit(GraphSet.of(X))
 
     def transform(self, X: Any) -> pd.DataFrame:
-        return self._table(GraphSet.of(X))
-
-    def _measure(self, data: GraphSet) -> pd.DataFrame:
-        measures = self.profile_.measures(data)
-        nodes = pd.concat(measures.nodes.values(), axis=1).fillna(0)
-        found = summarise(node_groups(data)["nodes"], nodes.to_numpy())
-        names = [f"{summary}_{name}" for summary in SUMMARIES for name in nodes]
-        summaries = pd.DataFrame(found.reshape(len(data), -1), columns=names)
-        return pd.concat([*measures.wholes.values(), summaries], axis=1).set_axis(data.ids)
+        return self._transform(GraphSet.of(X))

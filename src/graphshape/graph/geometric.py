@@ -1,12 +1,13 @@
 """Graphs to and from PyTorch Geometric."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphshape.graph.graph import Graph
 from graphshape.graph.ids import several_labels
+from graphshape.graph.protocol import GraphLike
 from graphshape.graph.tables import as_numbers, as_table
 from graphshape.graph.transfers import Transfers
 from graphshape.runtime.errors import InputError, extra
@@ -15,7 +16,7 @@ PYG_FIELDS = {"x", "edge_index", "edge_weight", "amount", "edge_attr", "edge_tim
 PYG_FIELDS |= {"ids", "directed", "feature_names"}
 
 
-def from_pyg(data: Any) -> Graph:
+def from_pyg[G: GraphLike](make: Callable[..., G], data: Any) -> G:
     def field(name: str) -> Any:
         value = data[name].detach().cpu() if name in data else None
         return None if value is None else value.to_dense().numpy()
@@ -43,8 +44,8 @@ def from_pyg(data: Any) -> Graph:
     rows = rows.in_standard_order(True)
     mirrored = rows.between(rows.target, rows.source).in_standard_order(True)
     is_mutual = (
-        Graph(rows, None, range(data.num_nodes)).fingerprint
-        == Graph(mirrored, None, range(data.num_nodes)).fingerprint
+        make(rows, None, range(data.num_nodes)).fingerprint
+        == make(mirrored, None, range(data.num_nodes)).fingerprint
     )
     directed = not is_mutual or ("directed" in data and data.directed is True)
     features, ids = (
@@ -57,7 +58,7 @@ def from_pyg(data: Any) -> Graph:
         and len(data.feature_names) == features.shape[1]
     ):
         features = pd.DataFrame(features, columns=data.feature_names)
-    graph = Graph(
+    graph = make(
         rows if directed else rows.take(rows.source <= rows.target), features, ids, directed
     )
     y = field("y")
@@ -75,7 +76,7 @@ def from_pyg(data: Any) -> Graph:
     return graph
 
 
-def check_one_target(graph: Graph, n_rows: int) -> None:
+def check_one_target(graph: GraphLike, n_rows: int) -> None:
     """Raise if PyG's `y` has several targets for each of `n_rows` rows, or holds floats."""
     if (y := graph.extras.get("pyg", {}).get("y")) is None:
         return
@@ -87,7 +88,7 @@ def check_one_target(graph: Graph, n_rows: int) -> None:
         )
 
 
-def to_pyg(graph: Graph) -> Any:
+def to_pyg(graph: GraphLike) -> Any:
     rows, torch = graph.arcs, extra("torch", "pyg")
     data = extra("torch_geometric.data", "pyg").Data(
         num_nodes=graph.n_nodes, directed=graph.directed

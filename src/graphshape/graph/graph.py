@@ -11,7 +11,9 @@ from scipy import sparse
 
 from graphshape.graph.edge_roles import EdgeOptions
 from graphshape.graph.edge_table import EdgeTable, edges_of_frame
+from graphshape.graph.geometric import from_pyg, to_pyg
 from graphshape.graph.ids import Columns, Labels, checked_ids, labels_by_id, number_ids
+from graphshape.graph.interchange import from_igraph, from_networkx, to_igraph, to_networkx
 from graphshape.graph.tables import (
     NodeTable,
     as_frame,
@@ -126,16 +128,12 @@ class Graph:
 
         Edges without the attribute `weight` weigh 1, and a numeric attribute `time` is their time.
         """
-        from graphshape.graph.interchange import from_networkx
-
-        return from_networkx(network, label, weight)
+        return from_networkx(Graph, network, label, weight)
 
     @staticmethod
     def from_igraph(network: Any, label: Any = None, weight: str = "weight") -> Graph:
         """As `from_networkx`. The attribute `name` holds the ids, if all are distinct."""
-        from graphshape.graph.interchange import from_igraph
-
-        return from_igraph(network, label, weight)
+        return from_igraph(Graph, network, label, weight)
 
     @staticmethod
     def from_pyg(data: Any) -> Graph:
@@ -143,26 +141,18 @@ class Graph:
 
         `y` gives the labels: with a `train_mask`, only those within it.
         """
-        from graphshape.graph.geometric import from_pyg
-
-        return from_pyg(data)
+        return from_pyg(Graph, data)
 
     def to_networkx(self, multigraph: bool = False) -> Any:
         """With one edge per pair, summed in "weight"; as a `multigraph`, with one per transfer."""
-        from graphshape.graph.interchange import to_networkx
-
         return to_networkx(self, multigraph)
 
     def to_igraph(self) -> Any:
         """With an edge per transfer."""
-        from graphshape.graph.interchange import to_igraph
-
         return to_igraph(self)
 
     def to_pyg(self) -> Any:
         """A `Data`. Categories become columns of 0 and 1, and `y` is -1 where there is no label."""
-        from graphshape.graph.geometric import to_pyg
-
         return to_pyg(self)
 
     def to_scipy(self) -> sparse.csr_array:

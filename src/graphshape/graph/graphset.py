@@ -10,11 +10,11 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape.graph.columns import find_columns
+from graphshape.graph.conversion import as_graph
 from graphshape.graph.edge_roles import EdgeOptions
 from graphshape.graph.edge_table import EdgeTable, edges_of_frame
 from graphshape.graph.graph import Graph, check_overlap
 from graphshape.graph.ids import Columns, Labels, checked_ids, labels_by_id, number_ids
-from graphshape.graph.interchange import as_graph
 from graphshape.graph.tables import (
     NodeTable,
     as_frame,

@@ -1,16 +1,15 @@
-"""Graphs to and from NetworkX and igraph, and any library's graph as ours."""
+"""Graphs to and from NetworkX and igraph."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from graphshape.graph.columns import feature_columns
-from graphshape.graph.geometric import from_pyg
-from graphshape.graph.graph import Graph
 from graphshape.graph.ids import as_index
+from graphshape.graph.protocol import GraphLike
 from graphshape.graph.tables import NESTED, as_floats, as_table
 from graphshape.graph.transfers import Transfers
 from graphshape.runtime.errors import InputError, extra, listed, quoted
@@ -18,57 +17,37 @@ from graphshape.runtime.errors import InputError, extra, listed, quoted
 Records = list[dict[Any, Any]]
 
 
-def library_of(value: Any) -> str:
-    libraries = (kind.__module__.split(".")[0] for kind in type(value).__mro__)
-    return next(
-        (name for name in libraries if name in ("networkx", "igraph", "torch_geometric")), ""
-    )
-
-
-def as_graph(value: Any, label: Any = None) -> Graph:
-    """Convert any library's graph. `label` names a node attribute in NetworkX or igraph."""
-    if (library := library_of(value)) in ("networkx", "igraph"):
-        return (from_networkx if library == "networkx" else from_igraph)(value, label)
-    if label is not None:
-        raise InputError(
-            f"Labels must be a mapping or a Series from id to label, not {quoted(label)}."
-        )
-    if library and (hasattr(value, "edge_index") or hasattr(value, "node_types")):
-        return from_pyg(value)
-    if isinstance(value, Graph) or sparse.issparse(value):
-        return value if isinstance(value, Graph) else Graph(value)
-    raise InputError(
-        "Expected a graphshape.Graph, a SciPy sparse matrix, or a graph of NetworkX, igraph or "
-        f"PyTorch Geometric, not {type(value).__name__}."
-    )
-
-
-def from_networkx(network: Any, label: Any = None, weight: str = "weight") -> Graph:
+def from_networkx[G: GraphLike](
+    make: Callable[..., G], network: Any, label: Any = None, weight: str = "weight"
+) -> G:
     ids, places = as_index(network), {node: place for place, node in enumerate(network)}
     links = list(network.edges(data=True))
     ends = [(places[source], places[target]) for source, target, _ in links]
     nodes = [attributes for _, attributes in network.nodes(data=True)]
     graph = _from_records(
-        ids, nodes, ends, [link[2] for link in links], network.is_directed(), label, weight
+        make, ids, nodes, ends, [link[2] for link in links], network.is_directed(), label, weight
     )
     graph.extras["graph"] = dict(network.graph)
     return graph
 
 
-def from_igraph(network: Any, label: Any = None, weight: str = "weight") -> Graph:
+def from_igraph[G: GraphLike](
+    make: Callable[..., G], network: Any, label: Any = None, weight: str = "weight"
+) -> G:
     nodes, edges = ([item.attributes() for item in part] for part in (network.vs, network.es))
     names = as_index([record.get("name") for record in nodes])
     if is_named := names.is_unique and not names.hasnans:
         nodes = [{key: value for key, value in record.items() if key != "name"} for record in nodes]
     ids = names if is_named else pd.RangeIndex(len(nodes))
     graph = _from_records(
-        ids, nodes, network.get_edgelist(), edges, network.is_directed(), label, weight
+        make, ids, nodes, network.get_edgelist(), edges, network.is_directed(), label, weight
     )
     graph.extras["graph"] = {name: network[name] for name in network.attributes()}
     return graph
 
 
-def _from_records(
+def _from_records[G: GraphLike](
+    make: Callable[..., G],
     ids: pd.Index,
     nodes: Records,
     ends: Any,
@@ -76,7 +55,7 @@ def _from_records(
     directed: bool,
     label: Any,
     weight: str,
-) -> Graph:
+) -> G:
     """Build a graph from attribute dicts. Those unfit as features stay in `extras`, for export."""
     table, links = _table(nodes).set_axis(ids), _table(edges)
     if label is not None and label not in table:
@@ -97,7 +76,7 @@ def _from_records(
     )
     source, target = np.array(ends, dtype=np.int32).reshape(-1, 2).T
     rows = Transfers(source, target, amount, time, links if links.shape[1] else None)
-    graph = Graph(
+    graph = make(
         rows.in_standard_order(directed),
         table[usable].reset_index(drop=True),
         ids,
@@ -137,7 +116,7 @@ def _records(table: pd.DataFrame) -> Records:
     ]
 
 
-def _node_records(graph: Graph) -> Records:
+def _node_records(graph: GraphLike) -> Records:
     parts = [pd.DataFrame(index=range(graph.n_nodes)), graph.extras.get("nodes")]
     parts.append(None if graph.features is None else as_table(graph.features))
     if graph.labels is not None:
@@ -151,7 +130,7 @@ def _edge_records(rows: Transfers) -> Records:
     return _records(pd.concat([rows.features, pd.DataFrame(columns)], axis=1))
 
 
-def to_networkx(graph: Graph, multigraph: bool = False) -> Any:
+def to_networkx(graph: GraphLike, multigraph: bool = False) -> Any:
     import networkx as nx
 
     kinds = (nx.Graph, nx.DiGraph), (nx.MultiGraph, nx.MultiDiGraph)
@@ -169,7 +148,7 @@ def to_networkx(graph: Graph, multigraph: bool = False) -> Any:
     return network
 
 
-def to_igraph(graph: Graph) -> Any:
+def to_igraph(graph: GraphLike) -> Any:
     rows = graph.transfers
     ends = np.column_stack([rows.source, rows.target]).tolist()
     network = extra("igraph", "igraph").Graph(

@@ -1,4 +1,4 @@
-"""Scores as probabilities that mean what they say."""
+"""Temperature scaling (Guo et al., 2017)."""
 
 import numpy as np
 import torch
@@ -9,9 +9,9 @@ PRIOR = 2.0  # holds the factor near 1 while there are few labels
 
 
 def calibrate(scores: Tensor, classes: Tensor) -> tuple[float, Tensor]:
-    """The factor on (n, classes) scores that best fits the true classes, and the (n,) log losses.
+    """Return the inverse temperature that best fits (n, classes) logits, and the (n,) log losses.
 
-    Comparing networks by these losses judges how they rank, not how bold they are.
+    Comparing networks by these losses shows how well they rank, not how confident they are.
     """
     logs = LOG_FACTORS.to(scores.device)
     scaled = logs.exp()[:, None, None] * scores.T

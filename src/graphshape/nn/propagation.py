@@ -11,15 +11,8 @@ from torch import Tensor, nn
 
 from graphshape.nn.sparse import SparseMatrix
 from graphshape.structure.products import scaled
+from graphshape.structure.weights import log_scaled
 from graphshape.topology import TIMR
-
-
-def log_scaled(weights: np.ndarray) -> np.ndarray:
-    """Rescale amounts logarithmically to weights of mean 1, in any unit; 0 stays an edge."""
-    if not (weights > 0).any():
-        return np.ones_like(weights)
-    scaled = 1 + np.log1p(weights / np.median(weights[weights > 0]))
-    return scaled / scaled.mean()
 
 
 class GeneralisedLaplacian(nn.Module):

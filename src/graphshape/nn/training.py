@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import torch
+from scipy import sparse
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from graphshape.nn.dropout import generators
-from graphshape.nn.state import torch_limits
-from graphshape.runtime.errors import InputError, quoted
+from graphshape.nn.sparse import SparseMatrix
 from graphshape.runtime.parallel import stop_if_asked, thread_count
+from graphshape.runtime.torch_state import torch_limits
 
 ROWS_PER_THREAD = 3000
 
@@ -27,7 +28,7 @@ class Schedule:
     learning_rate: float
     weight_decay: float
     check_every: int = 1
-    averaged_steps: int = 1  # the weights judged and kept are a moving mean over this many steps
+    averaged_steps: int = 1  # the weights validated and kept are a moving mean over this many steps
 
     def unvalidated(self) -> Self:
         """With nothing to stop by, a fifth of the epochs is nearer to the usual best than all."""
@@ -43,8 +44,8 @@ class _Adam:
         self.steps = [p.new_zeros(()) for p in parameters]
 
     def step(self, loss: Tensor) -> None:
-        slopes = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        state = self.parameters, [s.contiguous() for s in slopes], self.means, self.squares
+        gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        state = self.parameters, [g.contiguous() for g in gradients], self.means, self.squares
         with torch.no_grad():
             adam(
                 *state,
@@ -73,10 +74,10 @@ def train(
     the last epoch counts as best.
     """
     optimiser = _Adam(list(network.parameters()), schedule)
-    judged = copy.deepcopy(network) if schedule.averaged_steps > 1 else network
+    averaged = copy.deepcopy(network) if schedule.averaged_steps > 1 else network
     pairs = [
-        (mean.data, own.data)
-        for mean, own in zip(judged.parameters(), network.parameters(), strict=True)
+        (mean.data, current.data)
+        for mean, current in zip(averaged.parameters(), network.parameters(), strict=True)
     ]
     best_loss, best_epoch, best_state, steps = None, 0, network.state_dict(), 0
     for epoch in range(1, schedule.epochs + 1):
@@ -85,48 +86,40 @@ def train(
             stop_if_asked()
             optimiser.step(loss)
             steps += 1
-            for mean, own in pairs if judged is not network else ():
-                mean.lerp_(own, 1 / min(1 + steps / 4, schedule.averaged_steps))
+            for mean, current in pairs if averaged is not network else ():
+                mean.lerp_(current, 1 / min(1 + steps / 4, schedule.averaged_steps))
         if epoch % schedule.check_every and epoch < schedule.epochs:
             continue
         with torch.no_grad():
-            latest = validation_loss(judged.eval())
+            latest = validation_loss(averaged.eval())
         if latest is None or best_loss is None or latest < best_loss:
-            best_loss, best_epoch, best_state = latest, epoch, copy.deepcopy(judged.state_dict())
+            best_loss, best_epoch, best_state = latest, epoch, copy.deepcopy(averaged.state_dict())
         elif epoch - best_epoch >= schedule.patience:
             break
     network.eval().load_state_dict(best_state)
     return best_epoch
 
 
-def device_named(name: str | torch.device) -> torch.device:
-    try:
-        device = torch.device(name)
-    except RuntimeError, TypeError:
-        device = None
-    if device is None or device.type not in ("cpu", "cuda"):
-        raise InputError(f"The device must be 'cpu', 'cuda' or 'cuda:N', not {quoted(name)}.")
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise InputError(
-            f"There is no GPU {quoted(name)} that this build of torch can use. "
-            "Install a CUDA build of torch, or use the device 'cpu'."
-        )
-    return device
+def as_input(features: Any, device: str) -> Tensor | SparseMatrix:
+    """Return a dense or sparse float32 matrix as a network's input on the device."""
+    return (
+        SparseMatrix(features).to(device)
+        if sparse.issparse(features)
+        else torch.from_numpy(features).to(device)
+    )
 
 
 @contextmanager
-def torch_settings(
-    device: torch.device, n_jobs: int | None, rows: int, seed: int = 0
-) -> Iterator[None]:
+def torch_settings(device: str, rows: int, seed: int = 0) -> Iterator[None]:
     """Seed our draws and bound torch's threads, then give the caller's settings back.
 
     `rows` is the size of one step. Threads gain nothing on small steps, and slow them many times
     over when another program holds a core.
     """
-    places = {torch.device("cpu"), device}
-    token = generators.set({own.type: torch.Generator(own).manual_seed(seed) for own in places})
+    places = {torch.device("cpu"), torch.device(device)}
+    token = generators.set({p.type: torch.Generator(p).manual_seed(seed) for p in places})
     try:
-        with torch_limits(min(thread_count(n_jobs), 1 + rows // ROWS_PER_THREAD)):
+        with torch_limits(min(thread_count(None), 1 + rows // ROWS_PER_THREAD)):
             yield
     finally:
         generators.reset(token)

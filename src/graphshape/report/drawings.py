@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
+from graphshape.explain import Explanation
+from graphshape.explain.wording import number
 from graphshape.graph import Graph
-from graphshape.models.explain import Explanation
-from graphshape.models.explain.wording import number
 from graphshape.report.style import COLOURS, short, styled
 from graphshape.runtime.errors import InputError
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from graphshape.evaluate.shortcuts import Shortcut
-from graphshape.models.explain import Explanation
-from graphshape.models.reference import coverage
+from graphshape.explain import Explanation
+from graphshape.explain.reference import coverage
 
 
 @dataclass(frozen=True)

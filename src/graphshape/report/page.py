@@ -7,13 +7,13 @@ from importlib.resources import files
 import jinja2
 from matplotlib.figure import Figure
 
-from graphshape import __version__
-from graphshape.models.explain.wording import number
+from graphshape.explain.wording import number
 from graphshape.report.drawings import plot_case, plot_diagrams, top_of
 from graphshape.report.findings import Findings
 from graphshape.report.plots import plot_calibration, plot_confusion
 from graphshape.report.style import picture
 from graphshape.runtime.errors import printable
+from graphshape.runtime.version import __version__
 
 LONGEST_TEXT = 600
 
@@ -43,7 +43,9 @@ def page(findings: Findings) -> bytes:
     }
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     assets = {"script": script, "digest": digest, "style": style, "version": __version__}
-    return environment.from_string(template).render(found=findings, **pictures, **assets).encode()
+    return (
+        environment.from_string(template).render(findings=findings, **pictures, **assets).encode()
+    )
 
 
 def _as_text(value: object) -> object:

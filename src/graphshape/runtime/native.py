@@ -58,14 +58,28 @@ def lightgbm_with(threads: int) -> Iterator[tuple[ModuleType, int]]:
         command = "brew install libomp" if sys.platform == "darwin" else "apt install libgomp1"
         raise InputError(f"LightGBM needs OpenMP. Install it with: {command}") from error
     # On macOS torch brings a second OpenMP, and the two crash once LightGBM starts threads.
-    threads, state = 1 if sys.platform == "darwin" else openmp_threads(threads), _state
+    threads = 1 if sys.platform == "darwin" else openmp_threads(threads)
+    with _lightgbm_turn(threads):
+        yield lightgbm, threads
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """Run a user's estimator, which may call LightGBM or liblinear, while nothing else does."""
+    with _state.solver, _lightgbm_turn(threads=0):
+        yield
+
+
+@contextmanager
+def _lightgbm_turn(threads: int) -> Iterator[None]:
+    state = _state
     with state.changed:
         state.changed.wait_for(
             lambda: not state.lightgbm_calls or state.lightgbm_threads == threads
         )
         state.lightgbm_calls, state.lightgbm_threads = state.lightgbm_calls + 1, threads
     try:
-        yield lightgbm, threads
+        yield
     finally:
         with state.changed:
             state.lightgbm_calls -= 1

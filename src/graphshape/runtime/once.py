@@ -2,8 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakValueDictionary
 
 # Locks are kept apart from what they guard, so that a store can be pickled for a cluster.
@@ -19,16 +18,3 @@ def once[Result](store: dict[Any, Any], key: Hashable, make: Callable[[], Result
         if key not in store:
             store[key] = make()
         return store[key]
-
-
-if TYPE_CHECKING:
-    shared_property = cached_property
-else:
-
-    class shared_property(cached_property):
-        """A cached property that two threads never both compute."""
-
-        def __get__(self, instance: Any, owner: Any = None) -> Any:
-            if instance is None:
-                return self
-            return once(vars(instance), self.attrname, lambda: self.func(instance))

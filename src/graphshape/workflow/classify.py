@@ -12,7 +12,6 @@ from graphshape.io.output import check_writable, publish
 from graphshape.io.ownership import is_ours
 from graphshape.io.sources import Source, name_of, paths_in
 from graphshape.io.table import FilePath, about
-from graphshape.reuse import reusing
 from graphshape.runtime.errors import InputError, check_choice
 from graphshape.runtime.parallel import thread_count
 from graphshape.runtime.progress import note, step
@@ -82,23 +81,22 @@ def _classify(
     times = {"read": perf_counter() - started}
 
     step("Loading the model")
-    from graphshape.workflow.results import result_of  # loads torch, which bad input skips
+    from graphshape.features import FeatureStore  # late, so that bad input is refused quickly
+    from graphshape.workflow.results import result_of
 
-    with reusing():
-        model = estimator_for(
-            job, method, adversarial, random_state=seed, n_jobs=jobs, device=device
-        )
-        model.fit(data)
-        times["fit"] = perf_counter() - started - times["read"]
-        details = {
-            "job": job,
-            "method": method,
-            "settings": model.get_params() | {"reading": read.keywords | model.reading_},
-            **({"members": model.members_.to_dict("index")} if method == "auto" else {}),
-            "chosen": model.choices_,
-            "times": times,
-        }
-        result = result_of(Path(out), data, model, ranked_for, top, details)
+    store = FeatureStore(data)
+    model = estimator_for(job, method, adversarial, random_state=seed, n_jobs=jobs, device=device)
+    model.fit(store)
+    times["fit"] = perf_counter() - started - times["read"]
+    details = {
+        "job": job,
+        "method": method,
+        "settings": model.get_params() | {"reading": read.keywords | model.reading_},
+        **({"members": model.members_.to_dict("index")} if method == "auto" else {}),
+        "chosen": model.choices_,
+        "times": times,
+    }
+    result = result_of(Path(out), store, model, ranked_for, top, details)
     times["report"] = perf_counter() - started - sum(times.values())
     files = result.files()
     if (name := f"predictions.{format}") not in files:

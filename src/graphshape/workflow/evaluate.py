@@ -18,7 +18,6 @@ from graphshape.io.output import check_writable, publish
 from graphshape.io.ownership import is_ours
 from graphshape.io.sources import name_of, one_or_many, paths_in, read_node_table
 from graphshape.io.table import FilePath, about
-from graphshape.reuse import reusing
 from graphshape.runtime.errors import InputError
 from graphshape.runtime.progress import step
 from graphshape.workflow.methods import check_method, estimator_for
@@ -87,6 +86,7 @@ def evaluate_files(
 
     step("Loading the models")
     from graphshape.evaluate import evaluate, make_splits  # late, as in `classify`
+    from graphshape.features import FeatureStore
     from graphshape.report.page import page
     from graphshape.report.plots import PLOTS
     from graphshape.report.style import picture
@@ -98,22 +98,21 @@ def evaluate_files(
         ways = dict(zip(("parts", "groups", "times"), by, strict=True))
         splits = make_splits(data.labels, folds, repeats, test_share=test_share, seed=seed, **ways)
     chosen = {"ablation": ablation, "sweep": sweep, "robustness": robustness}
-    with reusing():
-        result = evaluate(
-            data,
-            splits=splits,
-            model=estimator_for(job, method, adversarial),
-            studies=[name for name, is_chosen in chosen.items() if is_chosen],
-            attacked=tampered,
-            per=columns.get("per"),
-            top=top,
-            journal=Path(out) / JOURNAL,
-            seed=seed,
-            n_jobs=jobs,
-            device=device,
-        )
-        step("Explaining the top cases")
-        findings = after_evaluating(result, data)
+    result = evaluate(
+        store := FeatureStore(data),
+        splits=splits,
+        model=estimator_for(job, method, adversarial),
+        studies=[name for name, is_chosen in chosen.items() if is_chosen],
+        attacked=tampered,
+        per=columns.get("per"),
+        top=top,
+        journal=Path(out) / JOURNAL,
+        seed=seed,
+        n_jobs=jobs,
+        device=device,
+    )
+    step("Explaining the top cases")
+    findings = after_evaluating(result, store)
     step("Drawing")
     files = {f"{name}.csv": csv_bytes(table, "%.6g") for name, table in result.tables.items()}
     files |= {

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from graphshape.features import FeatureStore
 from graphshape.io.output import check_writable, publish
 from graphshape.io.sources import name_of
 from graphshape.io.table import FilePath, about
 from graphshape.report import plot_case
 from graphshape.report.style import picture
-from graphshape.reuse import reusing
 from graphshape.runtime.errors import check_choice
 from graphshape.workflow.ids import id_named
 from graphshape.workflow.names import DRAWING
@@ -24,12 +24,12 @@ def explain(
     check_choice("The drawing's suffix", out.suffix.lower(), (".png", ".svg"))
     check_writable(out.parent, [out.name], "explain")
     opened = open_saved(**inputs)
-    model, data = opened.model, opened.data
+    model, data, store = opened.model, opened.data, FeatureStore(opened.data)
     towards = None if wanted is None else class_named(wanted, model.classes_)
-    with reusing(), about(name_of(inputs["edges"])):
+    with about(name_of(inputs["edges"])):
         subject = id_named(subject, data.ids)
-        explanation = model.explain(data, subject, towards=towards, **opened.options)
-        is_unfamiliar = model.unfamiliar(data)[data.ids.get_loc(subject)]
+        explanation = model.explain(store, subject, towards=towards, **opened.options)
+        is_unfamiliar = model.unfamiliar(store)[data.ids.get_loc(subject)]
     publish(out.parent, {out.name: picture(plot_case(explanation), out.suffix.lower()[1:])})
     caution = ["It is unlike any labelled case, so do not trust this probability."]
     closing = f"Figures in brackets are effects on the log odds. The drawing is in {out}."

@@ -12,10 +12,10 @@ def check_method(job: str, method: str) -> None:
 
 
 def estimator_for(job: str, method: str, adversarial: bool, **running: Any) -> Any:
-    from graphshape import models  # late, so that bad input is refused before torch loads
+    from graphshape import estimators  # late, so that bad input is refused quickly
 
     if job == "nodes":
-        return (models.NodeClassifier if method == "auto" else models.TRIGNN)(**running)
+        return (estimators.NodeClassifier if method == "auto" else estimators.TRIGNN)(**running)
     if method == "auto":
-        return models.GraphClassifier(adversarial=adversarial or "auto", **running)
-    return models.SAGCN(adversarial=adversarial, **running)
+        return estimators.GraphClassifier(adversarial=adversarial or "auto", **running)
+    return estimators.SAGCN(adversarial=adversarial, **running)

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.graph import Graph
+from graphshape.explain.reference import coverage
+from graphshape.features import FeatureStore
 from graphshape.io.exports import GRAPH_SUFFIXES, table_bytes
 from graphshape.io.files import suffix_of
 from graphshape.io.output import ONE_FILE, check_writable, publish
 from graphshape.io.table import FilePath
-from graphshape.models.reference import coverage
-from graphshape.reuse import reusing
 from graphshape.workflow.predictions import (
     about_alerts,
     alerts_table,
@@ -45,16 +44,16 @@ def predict(
     counts = np.bincount(model.labels_, minlength=len(model.classes_))
     ranked_for = wanted_class(wanted, top, pd.Series(counts, model.classes_))
     given = opened.known
-    with reusing():
-        probabilities = model.predict_proba(data, **opened.options)
-        unfamiliar, drift = model.unfamiliar(data), model.drift(data)
-    if isinstance(data, Graph):
-        known, same_ids = opened.options["known"], opened.options["same_ids"]
-        codes = pd.Series(model.known_codes(data, known, same_ids), data.ids)
-        used = codes[codes >= 0].map(dict(enumerate(model.classes_)))
+    store, options = FeatureStore(data), opened.options
+    probabilities = model.predict_proba(store, **options)
+    unfamiliar, drift = model.unfamiliar(store), model.drift(store)
+    codes = pd.Series(
+        model.known_codes(store, options.get("known"), options.get("same_ids")), data.ids
+    )
+    if len(used := codes[codes >= 0].map(dict(enumerate(model.classes_)))):
         given = used if given is None else used.combine_first(given)
     tables = [predictions_table(data.ids, model.classes_, probabilities, given, unfamiliar)]
-    job = "nodes" if isinstance(data, Graph) else "graphs"
+    job = store.task.key
     summary = [f"Scored {len(data.ids):,} {job}, in {out}."]
     summary.append(coverage(job, int(unfamiliar.sum()), len(unfamiliar), "scored"))
     if top is not None:

@@ -29,14 +29,14 @@ def predictions_table(
 
 def class_named(name: str, classes: Any) -> Any:
     """The class that the user means, in any letter case."""
-    found = [c for c in classes if str(c) == name] or [
+    matches = [c for c in classes if str(c) == name] or [
         c for c in classes if str(c).lower() == name.strip().lower()
     ]
-    if len(found) != 1:
+    if len(matches) != 1:
         raise InputError(
             f"There is no class {quoted(name)} (--class). They are {listed(classes, 20)}."
         )
-    return found[0]
+    return matches[0]
 
 
 def wanted_class(name: str | None, top: int | None, counts: pd.Series) -> Any:

@@ -7,26 +7,25 @@ import pandas as pd
 
 from graphshape.evaluate import Evaluation, metrics
 from graphshape.evaluate.shortcuts import find_shortcuts
+from graphshape.features import FeatureStore
 from graphshape.features.typical import typical_diagrams
-from graphshape.graph import Graph, GraphSet
-from graphshape.models.blend.members import UNKNOWN
-from graphshape.models.explain import explain_rows
-from graphshape.nn.state import all_bounded
 from graphshape.report.findings import Case, Findings
 from graphshape.runtime.errors import quoted
+from graphshape.runtime.torch_state import all_bounded
 
-Data = Graph | GraphSet
 CASES_LISTED, CASES_DRAWN = 50, 5
 COMMONEST = "always naming the commonest class"
 
 
-def after_classifying(model: Any, data: Data, unfamiliar: np.ndarray, wanted: Any) -> Findings:
-    assert data.labels is not None
+def after_classifying(
+    model: Any, store: FeatureStore, unfamiliar: np.ndarray, wanted: Any
+) -> Findings:
+    data = store.task.data
     rows = data.ids.get_indexer(data.labels.index)
     truth = pd.Series(pd.Index(model.classes_).get_indexer(data.labels), rows)
     accuracy = np.mean(model.out_of_fold_[rows].argmax(axis=1) == truth)
     scores = [("the model", accuracy, "")]
-    if hasattr(model, "blend_"):
+    if hasattr(model, "members_"):
         members = model.members_
         for name, row in members.sort_values("accuracy", ascending=False).iterrows():
             was_dropped = row["folds"] < members["folds"].max()
@@ -41,23 +40,23 @@ def after_classifying(model: Any, data: Data, unfamiliar: np.ndarray, wanted: An
             "model, which has seen their labels."
         )
     return _findings(
-        data,
+        store,
         truth,
         model.out_of_fold_[rows],
         model,
         unfamiliar,
         scores=pd.DataFrame(scores, columns=["model", "accuracy", "note"]),
         rival=COMMONEST,
-        cases=_cases(model, data, others if len(others) else rows, wanted, unfamiliar),
+        cases=_cases(model, store, others if len(others) else rows, wanted, unfamiliar),
         about_cases=about,
     )
 
 
-def after_evaluating(result: Evaluation, data: Data) -> Findings:
+def after_evaluating(result: Evaluation, store: FeatureStore) -> Findings:
     """The cases are test rows of the first split, explained by that split's model."""
-    assert data.labels is not None
+    data = store.task.data
     model, tested = result.first_model(), result.tables["test_predictions"]
-    unfamiliar, table = model.unfamiliar(data), result.tables["scores"]
+    unfamiliar, table = model.unfamiliar(store), result.tables["scores"]
     unfamiliar[data.ids.get_indexer(data.labels.index)] = False
     spreads = (
         (100 * table["accuracy_spread"]).map("± {:.1f} over splits".format, "ignore").fillna("")
@@ -66,7 +65,7 @@ def after_evaluating(result: Evaluation, data: Data) -> Findings:
     wanted = result.rarest if result.rarest in model.classes_.tolist() else model.classes_[0]
     once = ~result.truth.index.duplicated()
     return _findings(
-        data,
+        store,
         result.truth[once],
         result.probabilities[once],
         model,
@@ -74,13 +73,13 @@ def after_evaluating(result: Evaluation, data: Data) -> Findings:
         result.classes,
         scores=table[["model", "accuracy"]].assign(note=spreads),
         rival=result.rival["model"],
-        cases=_cases(model, data, rows, wanted, unfamiliar),
+        cases=_cases(model, store, rows, wanted, unfamiliar),
         about_cases=f"The first split's test rows that are likeliest to be {quoted(wanted)}.",
     )
 
 
 def _findings(
-    data: Data,
+    store: FeatureStore,
     truth: pd.Series,
     probabilities: np.ndarray,
     model: Any,
@@ -89,34 +88,31 @@ def _findings(
     **parts: Any,
 ) -> Findings:
     """`truth` and the held-out `probabilities` are of the rows that the score comes from."""
-    assert data.labels is not None
+    data = store.task.data
     classes = model.classes_ if classes is None else classes
     return Findings(
-        job="nodes" if isinstance(data, Graph) else "graphs",
+        job=store.task.key,
         labelled=len(data.labels),
         unlabelled=len(data.ids) - len(data.labels),
         unfamiliar=int(unfamiliar.sum()),
         interval=metrics.cross_validated_interval(parts["scores"]["accuracy"].iloc[0], len(truth)),
         confusion=metrics.confusion_table(truth.to_numpy(), probabilities, classes),
         calibration=metrics.calibration(truth.to_numpy(), probabilities),
-        shortcuts=find_shortcuts(data, truth, probabilities),
-        drift=model.reference_.drift_from(data, data.ids.isin(data.labels.index)),
-        diagrams=typical_diagrams(data, data.labels),
+        shortcuts=find_shortcuts(store, truth, probabilities),
+        drift=model.reference_.drift(store, data.ids.isin(data.labels.index)),
+        diagrams=typical_diagrams(store.task, data.labels),
         **parts,
     )
 
 
 def _cases(
-    model: Any, data: Data, among: np.ndarray, wanted: Any, unfamiliar: np.ndarray
+    model: Any, store: FeatureStore, among: np.ndarray, wanted: Any, unfamiliar: np.ndarray
 ) -> list[Case]:
-    assert data.labels is not None
+    data = store.task.data
     code = model.classes_.tolist().index(wanted)
     rows = among[np.argsort(-model.probabilities_[among, code], kind="stable")[:CASES_LISTED]]
-    is_one = isinstance(data, Graph)
-    known = model.known_codes(data, None, False) if is_one else np.full(len(data.ids), UNKNOWN)
+    explainer = model.explainer(store, model.known_codes(store))
     with all_bounded(model.n_jobs):
-        explanations = explain_rows(
-            model, data, rows, known, code, CASES_DRAWN, tries_removal=False
-        )
+        explanations = explainer.explain(rows, code, CASES_DRAWN, tries_removal=False)
     given = data.labels.astype(object).reindex(data.ids[rows], fill_value="")
     return list(map(Case, explanations, given, unfamiliar[rows], strict=True))

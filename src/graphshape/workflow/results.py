@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape import __version__
 from graphshape.evaluate import metrics as measures
-from graphshape.graph import Graph, GraphSet
+from graphshape.features import FeatureStore
 from graphshape.io.exports import csv_bytes
-from graphshape.models.saving import model_files
+from graphshape.persist.files import model_files
 from graphshape.report.findings import Findings
 from graphshape.report.page import page
 from graphshape.runtime.progress import step
+from graphshape.runtime.version import __version__
 from graphshape.workflow.names import ALERTS, METRICS, PREDICTIONS, REPORT
 from graphshape.workflow.predictions import about_alerts, alerts_table, predictions_table
 from graphshape.workflow.reporting import after_classifying
@@ -43,7 +43,7 @@ class Result:
 
 def result_of(
     folder: Path,
-    data: Graph | GraphSet,
+    store: FeatureStore,
     model: Any,
     wanted: Any,
     top: int | None,
@@ -51,14 +51,14 @@ def result_of(
 ) -> Result:
     """`wanted` is the class that the report and any `top` alerts rank for."""
     step("Looking for unfamiliar rows and shortcuts, and explaining the top cases")
-    unfamiliar = model.unfamiliar(data)
+    data, unfamiliar = store.task.data, model.unfamiliar(store)
     predictions = predictions_table(
         data.ids, model.classes_, model.out_of_fold_, data.labels, unfamiliar
     )
-    findings = after_classifying(model, data, unfamiliar, wanted)
+    findings = after_classifying(model, store, unfamiliar, wanted)
     metrics, summary = _metrics(predictions, model, findings) | details, findings.verdict()
     step("Writing the report")
-    others = {f"model/{name}": content for name, content in model_files(model).items()}
+    others = {f"model/{name}": content for name, content in model_files(model.state()).items()}
     others[REPORT] = page(findings)
     if top is not None:
         alerts = alerts_table(predictions, wanted, top)

@@ -6,6 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from graphshape.estimators import load
+from graphshape.estimators.nodes import NodeEstimator
+from graphshape.estimators.schema import Schema
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.columns import named_columns
 from graphshape.io.cells import respelled
@@ -16,12 +19,10 @@ from graphshape.io.options import ReadOptions
 from graphshape.io.output import MODEL_FILES
 from graphshape.io.sources import Source, name_of, one_or_many, paths_in
 from graphshape.io.table import FilePath, about
-from graphshape.models import load
-from graphshape.models.base import NodeEstimator
-from graphshape.models.schema import Schema
-from graphshape.nn.training import device_named
 from graphshape.runtime.errors import InputError
 from graphshape.runtime.parallel import thread_count
+from graphshape.runtime.torch_state import checked_device
+from graphshape.tasks import task_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def open_saved(
     **reading: Any,
 ) -> Opened:
     """Options that are left out are those of the fit."""
-    thread_count(jobs), device_named(device)
+    thread_count(jobs), checked_device(device)
     fitted = load(model).set_params(n_jobs=jobs, device=device)
     schema: Schema = fitted.schema_
     has_own_nodes = is_network(one_or_many(edges)) or not isinstance(fitted, NodeEstimator)
@@ -59,7 +60,7 @@ def open_saved(
         raise InputError("This model labels nodes, and takes no --graph.")
     # A model that was fitted on no files has no record of reading, and only its schema to go by.
     asked = replace(
-        asked.after(getattr(fitted, "reading_", {}), reading.get("encoding")),
+        asked.after(fitted.reading_, reading.get("encoding")),
         weight="" if asked.weight is None and not schema.has_amounts else asked.weight,
         time="" if asked.time is None and not schema.has_times else asked.time,
         features=schema.node_columns,
@@ -83,7 +84,7 @@ def open_saved(
         parts = _renamed(graphs.union, schema), graphs.offsets, graphs.node_ids, graphs.ids
         data = GraphSet.from_union(*parts)
     with about(name_of(edges)):
-        schema.check(data, allow_drift)
+        schema.check(task_of(data).graph, allow_drift)
     return Opened(fitted, data, known, options)
 
 
@@ -97,10 +98,10 @@ def saved_inputs(arguments: dict[str, Any]) -> list[Path]:
 def _renamed(graph: Graph, schema: Schema) -> Graph:
     """With the columns' names as they were spelled in the fit."""
 
-    def own(table: Any, names: list[Any]) -> pd.DataFrame | None:
+    def select(table: Any, names: list[Any]) -> pd.DataFrame | None:
         if table is None or not names:
             return None
         return table[named_columns(table, names, "features")].set_axis(names, axis=1)
 
-    rows = replace(graph.transfers, features=own(graph.transfers.features, schema.edge_columns))
-    return Graph(rows, own(graph.features, schema.node_columns), graph.ids, graph.directed)
+    rows = replace(graph.transfers, features=select(graph.transfers.features, schema.edge_columns))
+    return Graph(rows, select(graph.features, schema.node_columns), graph.ids, graph.directed)

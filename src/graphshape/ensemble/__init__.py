@@ -1,0 +1,1 @@
+"""The loop over folds, and the blend: its weights, its calibration and its predictions."""

@@ -1,0 +1,8 @@
+"""The public estimators."""
+
+from graphshape.estimators.classifiers import GraphClassifier, NodeClassifier
+from graphshape.estimators.loading import load
+from graphshape.estimators.networks import SAGCN, TRIGNN
+from graphshape.estimators.nodes import Nodes
+
+__all__ = ["SAGCN", "TRIGNN", "GraphClassifier", "NodeClassifier", "Nodes", "load"]

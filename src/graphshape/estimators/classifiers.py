@@ -1,0 +1,134 @@
+"""The estimators that blend several learners."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from graphshape.ensemble.cross_fit import training_set
+from graphshape.ensemble.stacking import fit_blend
+from graphshape.estimators.base import Estimator, RunSettings
+from graphshape.estimators.graphs import GraphEstimator
+from graphshape.estimators.nodes import NodeEstimator
+from graphshape.estimators.selection import as_list, chosen_learners, plain_learner
+from graphshape.features import FeatureStore
+from graphshape.features.registry import families_for, registered_family
+from graphshape.graph.ids import Labels, known_labels
+from graphshape.learners import Learner, TrainingSet
+from graphshape.learners.sa_gcn import SAGCNLearner
+from graphshape.runtime.errors import check_count
+from graphshape.runtime.state import State
+from graphshape.tasks.folds import UNKNOWN, FoldPlan
+
+
+@dataclass(eq=False, repr=False)
+class BlendSettings:
+    _: KW_ONLY
+    learners: Any = None
+    features: Any = None
+    shape: bool = True
+
+
+class Blend(BlendSettings, Estimator):
+    """Stacking of the learners that serve the estimator's task."""
+
+    def _is_default(self, learner: Learner, store: FeatureStore, training: TrainingSet) -> bool:
+        return (self.shape or not learner.uses_shape) and learner.is_default(store, training)
+
+    def _fit(self, store: FeatureStore, labels: pd.Series, validation: Labels | None) -> Any:
+        check_count("folds", self.folds, 2)
+        is_given = validation is not None and len(known_labels(validation))
+        return super()._fit(store, labels, validation if is_given else None)
+
+    def _fit_ensemble(
+        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState
+    ) -> None:
+        families = families_for(self.task, self.features, self.shape)
+        training = training_set(plan, plan.trainable, plan.trainable[:0], families=families)
+        learners = chosen_learners(store, training, self.learners, self._is_default)
+        for learner in learners:
+            learner.prepare(store, training)
+        self.ensemble_, self.judged_, self.members_ = fit_blend(
+            store, learners, families, plan, random
+        )
+
+        known = training.known
+        self.opinions_ = self.ensemble_.member_logits(store, np.arange(len(known)), known)
+        self.probabilities_ = softmax(self.ensemble_.combine(self.opinions_, len(known), known), 1)
+        self.out_of_fold_ = np.where(known[:, None] == UNKNOWN, self.probabilities_, np.nan)
+        self.out_of_fold_[self.judged_.rows] = self.judged_.probabilities
+
+    def recipe(self) -> State:
+        recipe = super().recipe()
+        if self.learners is not None:
+            recipe["parameters"]["learners"] = list(map(plain_learner, as_list(self.learners)))
+        if self.features is not None:
+            families = families_for(self.task, self.features)
+            recipe["parameters"]["features"] = [registered_family(f.key).key for f in families]
+        return recipe
+
+
+@dataclass(eq=False, repr=False)
+class NodeClassifier(RunSettings, Blend, NodeEstimator):
+    """Labels nodes with a blend of trees, propagation, label spreading and TRI-GNN.
+
+    Args:
+        learners: what to try, in place of the usual choice. Each is a key of `learners.LEARNERS`,
+            a scikit-learn classifier or pipeline, a pair of a name and one of those, one of our
+            two networks with your settings, or your own `Learner`.
+        features: the columns that trees and scikit-learn's classifiers read. Each is a key of
+            `features.FAMILIES`, or your own `FeatureFamily`.
+        shape: whether TRI-GNN, persistence and cycles are among the usual choices.
+        folds: without `validation`, the weights come from this many folds of the labels.
+
+    Attributes:
+        classes_: the labels, in the order of `predict_proba`'s columns.
+        members_: a row per learner, with its held-out scores and its weight.
+        opinions_: by member, its (n, classes) centred log probabilities on the fitted graph.
+        judged_: the same for the held-out rows, which the weights were fitted on.
+        probabilities_: the blend's (n, classes) on the fitted graph.
+        out_of_fold_: the same, but a labelled node's come from members and weights fitted without
+            its fold. With `validation`, the rows that were trained on are NaN.
+
+    >>> from graphshape import Graph
+    >>> from graphshape.datasets import payment_network
+    >>> network = payment_network(300, seed=0)
+    >>> graph = Graph.from_edges(network.payments)
+    >>> model = NodeClassifier(random_state=0).fit(graph, network.roles[::2])
+    >>> model.score(graph, network.roles[1::2]) > 0.9
+    True
+    """
+
+
+@dataclass(eq=False, repr=False)
+class GraphBlendSettings(BlendSettings):
+    adversarial: Any = field(default="auto", kw_only=True)
+
+
+@dataclass(eq=False, repr=False)
+class GraphClassifier(RunSettings, GraphBlendSettings, Blend, GraphEstimator):
+    """Labels whole graphs with a blend of trees, Weisfeiler-Lehman kernels and SA-GCN.
+
+    Args:
+        learners, features: as for `NodeClassifier`.
+        shape: whether persistence and cycles are among the usual features.
+        adversarial: whether SA-GCN is SA-GCN+; "auto" says yes where that is cheap.
+        folds: without `validation`, the weights come from this many folds of the labels.
+
+    Attributes are as for `NodeClassifier`.
+
+    >>> from graphshape import Graph
+    >>> paths = [Graph(np.eye(n, k=1)) for n in range(4, 14)]
+    >>> rings = [Graph(np.eye(n, k=1) + np.eye(n, k=1 - n)) for n in range(4, 14)]
+    >>> model = GraphClassifier(folds=2, random_state=0)
+    >>> model = model.fit(paths + rings, ["path"] * 10 + ["ring"] * 10)
+    >>> model.predict([Graph(np.eye(8, k=-1))]).tolist()
+    ['path']
+    """
+
+    def _is_default(self, learner: Learner, store: FeatureStore, training: TrainingSet) -> bool:
+        if isinstance(learner, SAGCNLearner) and self.adversarial != "auto":
+            return bool(self.adversarial) == (learner.key == "SA-GCN+")
+        return super()._is_default(learner, store, training)

@@ -1,0 +1,169 @@
+"""The methods of the estimators that label nodes."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from graphshape.estimators.base import Estimator
+from graphshape.estimators.leaks import restating_columns
+from graphshape.explain import Explanation
+from graphshape.features import FeatureStore
+from graphshape.graph import Graph
+from graphshape.graph.conversion import as_graph, library_of
+from graphshape.graph.geometric import check_one_target
+from graphshape.graph.ids import Labels, as_index, locate_labels
+from graphshape.graph.tables import as_table
+from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.progress import note
+from graphshape.tasks.folds import UNKNOWN
+
+
+class Nodes:
+    """Some nodes of a graph, as an `X` that scikit-learn can split, as `GridSearchCV` does.
+
+    A node estimator takes it in place of the graph, with labels in the order of `ids`, and predicts
+    for those nodes alone. It still sees the whole graph, and all its fits share the features.
+
+    >>> len(Nodes(Graph(np.eye(5, k=1)), [4, 0, 2])[:2])
+    2
+    """
+
+    def __init__(self, graph: Graph, ids: Any) -> None:
+        if not isinstance(graph, Graph):
+            raise InputError(
+                "Nodes takes a graphshape.Graph. Convert yours, as with from_networkx."
+            )
+        self.store, self.ids = FeatureStore(graph), as_index(ids)
+        if len(strangers := self.ids[~self.ids.isin(graph.ids)]):
+            raise InputError(f"These ids are not in the graph: {listed(strangers)}.")
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self.ids),)
+
+    @property
+    def positions(self) -> np.ndarray:
+        return self.store.task.ids.get_indexer(self.ids)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, key: Any) -> Self:
+        part = copy.copy(self)
+        part.ids = self.ids[np.atleast_1d(np.arange(len(self))[key])]
+        return part
+
+    def by_id(self, labels: Any) -> pd.Series:
+        """Return labels that are in the order of the nodes as a Series by id."""
+        if labels is None or len(labels) != len(self):
+            raise InputError(f"Give a label for each of the {len(self):,} nodes, in their order.")
+        is_by_id = isinstance(labels, pd.Series) and labels.index.dtype.kind != "i"
+        if is_by_id and not labels.index.equals(self.ids):
+            raise InputError("The labels have other ids than the nodes, or another order.")
+        return pd.Series(list(labels), self.ids, dtype=object)
+
+
+class NodeEstimator(Estimator):
+    task = "nodes"
+
+    def fit(
+        self, graph: Any, labels: Labels | str | None = None, validation: Labels | None = None
+    ) -> Self:
+        """Learn from labels by id; by default those read with the graph.
+
+        Labels in `validation` choose among models, and are never trained on. The graph may be
+        SciPy's, PyTorch Geometric's, NetworkX's or igraph's; for the last two, `labels` may name
+        a node attribute.
+        """
+        data, labels = (
+            (graph.store, graph.by_id(labels)) if isinstance(graph, Nodes) else (graph, labels)
+        )
+        is_store = isinstance(data, FeatureStore)
+        graph = (
+            data.task.graph
+            if is_store
+            else as_graph(data, labels if isinstance(labels, str) else None)
+        )
+        labels = graph.labels if labels is None or isinstance(labels, str) else labels
+        if labels is None:
+            check_one_target(graph, graph.n_nodes)
+        located = locate_labels({} if labels is None else labels, graph.ids)
+        if library_of(data) in ("networkx", "igraph") and graph.features is not None:
+            # These graphs keep labels among their attributes, where they would be features too.
+            table = as_table(graph.features)
+            table = table.drop(columns=restating_columns(table, located))
+            graph = Graph(graph.transfers, table, graph.ids, graph.directed)
+        return self._fit(self._store(data if is_store else graph), located, validation)
+
+    def predict_proba(
+        self,
+        graph: Any,
+        known: Labels | None = None,
+        *,
+        same_ids: bool = False,
+        allow_drift: bool = False,
+    ) -> np.ndarray:
+        """(n, classes) probabilities in the order of `graph.ids`, for any graph with like columns.
+
+        Args:
+            known: labels by id, which inform other nodes. `graph.labels` is never read.
+            same_ids: ids mean what they did in `fit`, so its labels are known too. On the fitted
+                graph they always are.
+            allow_drift: go on although the amounts seem to be in another unit.
+        """
+        probabilities = self._predict_proba(self._checked(graph, allow_drift), known, same_ids)
+        return probabilities[graph.positions] if isinstance(graph, Nodes) else probabilities
+
+    def predict(self, graph: Any, known: Labels | None = None, **options: bool) -> np.ndarray:
+        """(n,) labels in the order of `graph.ids`. Options are as for `predict_proba`."""
+        likeliest = self.predict_proba(graph, known, **options).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def score(self, graph: Any, labels: Labels) -> float:
+        """Accuracy on the given labels, by id."""
+        store = self._checked(graph, allow_drift=False)
+        truth = locate_labels(
+            graph.by_id(labels) if isinstance(graph, Nodes) else labels, store.task.ids
+        )
+        return float(np.mean(self.predict(store)[truth.index] == truth.to_numpy()))
+
+    def explain(
+        self,
+        graph: Any,
+        id: Any,
+        known: Labels | None = None,
+        *,
+        towards: Any = None,
+        same_ids: bool = False,
+        allow_drift: bool = False,
+    ) -> Explanation:
+        """What speaks for a node's predicted class, or for the class `towards`."""
+        store = self._checked(graph, allow_drift)
+        return self._explain(store, id, self.known_codes(store, known, same_ids), towards)
+
+    def known_codes(
+        self, store: FeatureStore, known: Labels | None = None, same_ids: bool = False
+    ) -> np.ndarray:
+        codes, ids = super().known_codes(store), store.task.ids
+        if same_ids or store.task.fingerprint == self.fingerprint_:
+            codes[:] = self.labels_.reindex(ids, fill_value=UNKNOWN)
+            if (codes == UNKNOWN).all():
+                example = self.labels_.index[:1].tolist()
+                note(f"None of the ids that were labelled, such as {example}, occurs here.")
+        given = locate_labels({} if known is None else known, ids)
+        codes[given.index] = self._codes(given)
+        return codes
+
+    def _store(self, data: Any) -> FeatureStore:
+        return super()._store(data.store if isinstance(data, Nodes) else data)
+
+    def _as_data(self, data: Any) -> Graph:
+        graph = as_graph(data)
+        if library_of(data) not in ("networkx", "igraph"):
+            return graph
+        # What counts as a feature was settled in `fit`.
+        table = pd.concat([graph.extras["nodes"], pd.DataFrame(graph.features, graph.ids)], axis=1)
+        table = table[[name for name in self.schema_.node_columns if name in table]]
+        return Graph(graph.transfers, table.reset_index(drop=True), graph.ids, graph.directed)

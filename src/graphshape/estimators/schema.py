@@ -1,0 +1,81 @@
+"""What new data must have in common with the data that a model was fitted on."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from graphshape.features.encoding import MOST_CATEGORIES
+from graphshape.graph import Graph
+from graphshape.graph.tables import is_category
+from graphshape.runtime.errors import InputError, listed
+
+LARGEST_SHIFT = 1000
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The fitted data's columns, if it names them, and the `categories` of its text columns."""
+
+    directed: bool
+    has_amounts: bool
+    has_times: bool
+    median_amount: float
+    node_columns: list[Any]
+    edge_columns: list[Any]
+    categories: dict[Any, list[str]]
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        rows, given = graph.transfers, (graph.features, graph.transfers.features)
+        tables = [table if isinstance(table, pd.DataFrame) else pd.DataFrame() for table in given]
+        categories = {
+            name: values.dropna().astype(str).value_counts().index[:MOST_CATEGORIES].tolist()
+            for table in tables
+            for name, values in table.items()
+            if is_category(values) and not pd.api.types.is_bool_dtype(values)
+        }
+        has = bool((rows.amount != 1).any()), rows.time is not None
+        names = tables[0].columns.tolist(), tables[1].columns.tolist()
+        return cls(graph.directed, *has, _median_amount(graph), *names, categories)
+
+    def check(self, graph: Graph, allow_drift: bool) -> None:
+        """Raise `InputError` if the graph lacks what the model reads."""
+        if graph.directed != self.directed:
+            fitted = "directed" if self.directed else "undirected"
+            raise InputError(f"The model was fitted on {fitted} edges. Give these the same way.")
+        if self.has_times and graph.transfers.time is None:
+            raise InputError(
+                "The model was fitted with times, and there are none. Add that column."
+            )
+        tables = {"node": graph.features, "edge": graph.transfers.features}
+        for (kind, table), names in zip(
+            tables.items(), (self.node_columns, self.edge_columns), strict=True
+        ):
+            is_named = table is None or isinstance(table, pd.DataFrame)
+            if is_named and (missing := [n for n in names if table is None or n not in table]):
+                raise InputError(f"The model's {kind} features are missing: {listed(missing)}.")
+        before, now = self.median_amount, _median_amount(graph)
+        if (
+            self.has_amounts
+            and now == 1 != before
+            and (graph.transfers.amount == 1).all()
+            and not allow_drift
+        ):
+            raise InputError(
+                "The model was fitted with amounts, and these edges have none. Name their column "
+                "with --weight. If all really are 1, go on with --allow-drift."
+            )
+        if before and now and max(now / before, before / now) > LARGEST_SHIFT and not allow_drift:
+            raise InputError(
+                f"The median amount is {now:.4g}, and was {before:.4g} when the model was fitted. "
+                "The amounts are probably in another unit, such as cents or wei. Convert them, or "
+                "go on with --allow-drift (in Python, allow_drift=True)."
+            )
+
+
+def _median_amount(graph: Graph) -> float:
+    """Return the median size of the amounts that are not 0, or 0 if there is none."""
+    sizes = np.abs(graph.transfers.amount)
+    return float(np.median(sizes[sizes > 0])) if sizes.any() else 0.0

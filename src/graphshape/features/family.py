@@ -1,0 +1,52 @@
+"""The protocol of a family of columns."""
+
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
+
+import pandas as pd
+
+from graphshape.features.columns import Columns
+from graphshape.features.store import FeatureStore
+
+
+class Meaning(NamedTuple):
+    """A column in plain words, and its unit: "amount" or "time" for the data's own, or any name."""
+
+    text: str
+    unit: str = ""
+
+
+@runtime_checkable
+class FeatureFamily(Protocol):
+    """Columns that are computed together, without labels. Subclass it to get the defaults.
+
+    Attributes:
+        key: the name in `features=`, in `FAMILIES` and in saved models.
+        version: raise it whenever the same state would give other values.
+        per_node: whether `transform` gives a row per node, which the task then pools into its
+            rows, or one per row of the task.
+        tasks: the keys of the tasks that it serves; none means all.
+        kind: the `kind` of its reasons. "shape" is left out under `shape=False`.
+        state_type: the dataclass that `fit` returns, if it returns one.
+    """
+
+    key: ClassVar[str]
+    version: ClassVar[int] = 1
+    per_node: ClassVar[bool] = True
+    tasks: ClassVar[tuple[str, ...]] = ()
+    kind: ClassVar[str] = "custom"
+    state_type: ClassVar[Any] = Any
+
+    def fit(self, store: FeatureStore) -> Any:
+        """Return all that `transform` needs to know of the training data, and all its constants."""
+        return None
+
+    def transform(self, store: FeatureStore, state: Any, rows: slice) -> pd.DataFrame | Columns:
+        """Return the columns of a block of nodes, or of rows. This changes nothing.
+
+        A DataFrame may hold numbers on any scale, categories and gaps, and is then encoded.
+        `Columns` are taken as they are.
+        """
+
+    def describe(self, name: str) -> Meaning:
+        """Return what the named column means, for reasons."""
+        return Meaning(name.replace("_", " "))

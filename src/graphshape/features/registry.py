@@ -1,0 +1,106 @@
+"""The registry of families of columns, and a family together with its fitted state."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from graphshape.features.attribute_summaries import AttributeSummaries
+from graphshape.features.attributes import Attributes
+from graphshape.features.columns import Columns
+from graphshape.features.cycles import Cycles
+from graphshape.features.family import FeatureFamily
+from graphshape.features.flows import Flows
+from graphshape.features.graph_persistence import GraphPersistence
+from graphshape.features.persistence import Persistence
+from graphshape.features.store import FeatureStore
+from graphshape.features.totals import Totals
+from graphshape.runtime.errors import InputError, listed, quoted
+from graphshape.runtime.state import State, digest, from_plain, to_plain
+
+FAMILIES: dict[str, FeatureFamily] = {
+    family.key: family
+    for family in (
+        Attributes(),
+        Flows(),
+        Cycles(),
+        Persistence(),
+        Totals(),
+        GraphPersistence(),
+        AttributeSummaries(),
+    )
+}
+
+
+def families_for(
+    task: str, chosen: Iterable[str | FeatureFamily] | None = None, shape: bool = True
+) -> list[FeatureFamily]:
+    """Return the families that `features=` names; by default all that serve the task."""
+    offered = {key: f for key, f in FAMILIES.items() if task in f.tasks or not f.tasks}
+    if chosen is None:
+        return [family for family in offered.values() if shape or family.kind != "shape"]
+    families: dict[str, FeatureFamily] = {}
+    for choice in chosen if isinstance(chosen, list | tuple) else [chosen]:
+        family = offered.get(choice) if isinstance(choice, str) else choice
+        if not isinstance(family, FeatureFamily) or isinstance(family, type):
+            raise InputError(
+                f"features for {task} must be among {listed(offered, 20)}, or instances of a "
+                f"subclass of FeatureFamily, not {quoted(choice)}."
+            )
+        if family.key in families or type(FAMILIES.get(family.key, family)) is not type(family):
+            raise InputError(f"Two families have the key {quoted(family.key)}. Rename one.")
+        families[family.key] = family
+    return list(families.values())
+
+
+def registered_family(key: str) -> FeatureFamily:
+    if key not in FAMILIES:
+        raise InputError(
+            f"The model needs the family of columns {quoted(key)}, and a saved model holds no "
+            "code. Enter it in graphshape.features.FAMILIES before saving and before loading."
+        )
+    return FAMILIES[key]
+
+
+@dataclass(frozen=True)
+class FittedFamily:
+    """A family, and the state that its `fit` returned."""
+
+    family: FeatureFamily
+    state: Any
+
+    @classmethod
+    def fit(cls, store: FeatureStore, family: FeatureFamily) -> Self:
+        key = family.key, digest(vars(family))
+        return store.get("family state", key, lambda: cls(family, family.fit(store)), keep=32)
+
+    def transform(self, store: FeatureStore) -> pd.DataFrame | Columns:
+        """Return the family's columns for all of the store's nodes, or rows."""
+        key = digest(self), digest(vars(self.family))
+        return store.get("family columns", key, lambda: self._checked_columns(store), keep=32)
+
+    def _checked_columns(self, store: FeatureStore) -> pd.DataFrame | Columns:
+        family, task = self.family, store.task
+        count = task.graph.n_nodes if family.per_node else len(task.ids)
+        table = family.transform(store, self.state, slice(0, count))
+        if not isinstance(table, pd.DataFrame | Columns) or len(table) != count:
+            raise InputError(
+                f"The family {quoted(family.key)} must return a DataFrame with {count:,} rows, one "
+                f"for each of the {'nodes' if family.per_node else task.key}, in their order."
+            )
+        return table
+
+    def to_plain(self) -> State:
+        family = self.family
+        return {"key": family.key, "version": family.version, "state": to_plain(self.state)}
+
+    @classmethod
+    def from_plain(cls, plain: State) -> Self:
+        family = registered_family(plain["key"])
+        if plain["version"] != family.version:
+            raise InputError(
+                f"The model was fitted with version {plain['version']} of the family "
+                f"{quoted(family.key)}, and this is version {family.version}. Use that one."
+            )
+        return cls(family, from_plain(family.state_type, plain["state"]))

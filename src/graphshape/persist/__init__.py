@@ -1,0 +1,1 @@
+"""Plain state to files and back, with migrations from earlier formats."""

@@ -1,0 +1,88 @@
+"""The protocol that tells features, learners and folds what a row is."""
+
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from graphshape.graph import Graph
+from graphshape.structure.aggregates import summarise
+
+
+@runtime_checkable
+class Task(Protocol):
+    """Data, seen as rows to be labelled. Subclass it to get the methods' defaults.
+
+    Attributes:
+        key: the name in `TASKS`, and the word for its rows, such as "nodes".
+        rows_are_nodes: whether row i is node i of `graph`.
+        data: the user's `Graph` or `GraphSet`.
+        groups: (rows,) values; rows with the same value stay in one fold. `None` if rows are free.
+    """
+
+    key: ClassVar[str]
+    rows_are_nodes: ClassVar[bool] = False
+    data: Any
+    groups: np.ndarray | None = None
+
+    @property
+    def ids(self) -> pd.Index:
+        """The rows' ids."""
+        return self.data.ids
+
+    @property
+    def graph(self) -> Graph:
+        """All nodes, as one graph."""
+        return self.data
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that a model may read."""
+        return self.data.fingerprint
+
+    @property
+    def members(self) -> sparse.csr_array:
+        """A (rows, nodes) matrix that stores the nodes that each row consists of."""
+
+    @property
+    def poolings(self) -> dict[str, list[str]]:
+        """By name of a pooling, the summaries that it takes of node columns, such as "mean"."""
+        return {"nodes": ["mean", "least", "greatest"]}
+
+    def pooling_steps(self, name: str) -> list[sparse.csr_array]:
+        """Return the matrices that lead from nodes to rows. All but the last take plain means."""
+        return [self.members]
+
+    def pool(self, values: np.ndarray) -> np.ndarray:
+        """Return the (rows, k) means of (nodes, k) values over each row's nodes."""
+        return values if self.rows_are_nodes else summarise(self.members, values)[:, 0]
+
+    def sizes(self) -> pd.DataFrame:
+        """Return the plainest measures of each row's size, as named columns."""
+        degrees = np.diff(self.graph.symmetrised.indptr)[:, None]
+        return pd.DataFrame({"degree": self.pool(degrees)[:, 0]})
+
+    def centres(self) -> np.ndarray:
+        """Return the position of each row's first node of greatest degree."""
+        members, degrees = self.members, np.diff(self.graph.symmetrised.indptr)
+        order = np.lexsort((-degrees[members.indices], members.tocoo().row))
+        return members.indices[order[members.indptr[:-1]]].astype(np.int64)
+
+    def times(self) -> pd.DataFrame | None:
+        """Return the `first` and `last` time of each row's transfers; `None` without times."""
+        transfers, members = self.graph.transfers, self.members.tocoo()
+        if transfers.time is None:
+            return None
+        ends = np.concatenate([transfers.source, transfers.target])
+        by_node = pd.Series(np.tile(transfers.time, 2)).groupby(ends).agg(["min", "max"])
+        by_row = by_node.reindex(members.col).groupby(members.row)
+        return by_row.agg(first=("min", "min"), last=("max", "max"))
+
+    def subset(self, rows: np.ndarray) -> Task | None:
+        """Return a task of these rows alone, or `None` if a row's features depend on the others."""
+        return None
+
+    def blocks(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Split rows into runs whose `subset` fits in memory; into one run if all do."""
+        return [rows]

@@ -1,0 +1,51 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import sample, with_tasks
+
+from graphshape.features import FAMILIES, FeatureStore
+from graphshape.features.registry import FittedFamily
+from graphshape.persist.encoding import decode, encode
+
+every_family = pytest.mark.parametrize(("key", "task"), with_tasks(FAMILIES))
+
+
+def values_of(table):
+    return table.to_numpy(float) if isinstance(table, pd.DataFrame) else table.values
+
+
+def as_json(fitted, arrays):
+    return json.dumps(encode(fitted.to_plain(), arrays))
+
+
+@every_family
+def test_transform_is_pure_and_takes_blocks(key, task):
+    fitted = FittedFamily.fit(FeatureStore(sample(task)[0]), FAMILIES[key])
+    before, other = as_json(fitted, {}), sample(task, seed=1)[0]
+    whole = values_of(fitted.transform(FeatureStore(other)))
+    assert whole.shape[1] > 0 and np.nan_to_num(whole).std(axis=0).max() > 0
+    block = fitted.family.transform(FeatureStore(other), fitted.state, slice(5, 12))
+    np.testing.assert_array_equal(values_of(block), whole[5:12])
+    assert as_json(fitted, {}) == before
+
+
+@every_family
+def test_the_state_is_plain_and_enough(key, task):
+    fitted, arrays = FittedFamily.fit(FeatureStore(sample(task)[0]), FAMILIES[key]), {}
+    loaded = FittedFamily.from_plain(decode(json.loads(as_json(fitted, arrays)), arrays))
+    tables = (each.transform(FeatureStore(sample(task, seed=1)[0])) for each in (fitted, loaded))
+    np.testing.assert_array_equal(*map(values_of, tables))
+
+
+@every_family
+def test_every_column_has_its_own_words(key, task):
+    store, family = FeatureStore(sample(task)[0]), FAMILIES[key]
+    table = FittedFamily.fit(store, family).transform(store)
+    if not isinstance(table, pd.DataFrame):  # the user's attributes keep their names
+        assert len(set(table.names)) == table.values.shape[1]
+        return
+    texts = [family.describe(name).text for name in table]
+    assert len(set(texts)) == len(texts)
+    assert not any("_" in text or text in table for text in texts)
