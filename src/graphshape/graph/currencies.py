@@ -44,24 +44,31 @@ def checked_rates(pairs: Any) -> dict[str, float]:
     return rates
 
 
+def currency_codes(currencies: pd.Series | None) -> pd.Categorical | None:
+    """Each row's currency as its code, with gaps kept; `None` if no row states one."""
+    if currencies is None:
+        return None
+    places, names = pd.factorize(currencies)
+    codes = pd.Categorical([currency_code(name) for name in names])
+    return codes.take(places, allow_fill=True) if len(codes) else None
+
+
 def conversion(
-    currencies: pd.Series | None, rates: Mapping[str, float] | None
+    currencies: pd.Categorical | None, rates: Mapping[str, float] | None
 ) -> tuple[np.ndarray | float, dict[str, float] | None]:
     """Return the exchange factor for each amount, and the rates used.
 
     `currencies` holds each row's currency where it is known. A single currency needs no rate. It
     gets the rate 1, so that later data in another is refused.
     """
-    if currencies is None or currencies.isna().all():
+    if currencies is None:
         if rates and set(rates.values()) != {1}:
             raise InputError(
                 "There are exchange rates, but the amounts' currency is not stated. "
                 "Name its column with --currency, or pass --currency '' to convert nothing."
             )
         return 1.0, dict(rates) if rates else None
-    places, names = pd.factorize(currencies)
-    codes = [currency_code(name) for name in names]
-    distinct = sorted(set(codes))
+    places, distinct = currencies.codes, currencies.categories.tolist()
     if rates is None and len(distinct) > 1:
         raise InputError(
             f"The amounts are in different currencies: {listed(distinct)}. Pass --rates with a "
@@ -73,7 +80,7 @@ def conversion(
             f"There is no rate for {listed(unknown)}, only for {listed(rates)}. Pass --rates with "
             "a table of each currency and its value."
         )
-    factors = np.array([rates[code] for code in codes])
+    factors = np.array([rates[code] for code in distinct])
     if (gaps := int((places < 0).sum())) and len(set(factors)) > 1:
         raise InputError(f"{gaps:,} amounts have no currency. Fill it in, or remove those rows.")
     return factors[places], rates

@@ -1,7 +1,7 @@
-"""Which columns of an edge table are its ends, amounts, times and currency."""
+"""Which columns of an edge table are its ends, amounts, times, currency and reference."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,6 +54,11 @@ class EdgeColumns:
     currency: Any
     time: Any
     features: list[Any]
+    reference: Any = None
+
+    @property
+    def used(self) -> list[Any]:
+        return [column for names in vars(self).values() for column in column_list(names)]
 
     @property
     def amounts(self) -> list[Any]:
@@ -68,13 +73,14 @@ def edge_columns(
     table: pd.DataFrame, asked: EdgeOptions, taken: Iterable[Any] = (), has_header: bool = True
 ) -> EdgeColumns:
     """Each role's columns: as named, else by their usual names. Any doubt is an `InputError`."""
+    keys = list(taken)
     features = named_columns(table, asked.edge_features, "edge-features")
     asked = _with_known_export(table, asked)
     named = {
         role: named_columns(table, getattr(asked, role), role) if getattr(asked, role) != "" else []
         for role in ("source", "target", "weight", "time", "debit", "credit", "currency")
     }
-    taken = [*taken, *features, *(column for columns in named.values() for column in columns)]
+    taken = [*keys, *features, *(column for columns in named.values() for column in columns)]
     time = find_column(table, "time", asked.time, taken)
     debit, credit = _statement_amounts(table, asked, taken)
     is_statement = debit is not None or credit is not None
@@ -106,7 +112,9 @@ def edge_columns(
     if asked.weight is None and not is_statement:
         _check_no_amount_is_left(table, free, weight)
     resolved = EdgeColumns(source, target, weight, debit, credit, None, time, features)
-    return replace(resolved, currency=_currency(table, asked, resolved.amounts, currencies))
+    resolved = replace(resolved, currency=_currency(table, asked, resolved.amounts, currencies))
+    references = _filled_columns(table, "reference", keys + resolved.used)
+    return replace(resolved, reference=next(references, None))
 
 
 def holds_numbers(values: pd.Series) -> bool:
@@ -115,6 +123,12 @@ def holds_numbers(values: pd.Series) -> bool:
         return values.dtype.kind in "iuf"
     sample = [str(cell) for cell in values.dropna()[:SAMPLED_ROWS]]
     return 2 * sum(re.fullmatch(_NUMBER, cell) is not None for cell in sample) > len(sample)
+
+
+def _filled_columns(table: pd.DataFrame, role: str, taken: list[Any]) -> Iterator[Any]:
+    """The columns with a usual name for the role that are not empty, the preferred one first."""
+    repeated = table.columns[table.columns.duplicated()]
+    return (c for c in usual_columns(table, role, [*taken, *repeated]) if table[c].notna().any())
 
 
 def _with_known_export(table: pd.DataFrame, asked: EdgeOptions) -> EdgeOptions:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.graph.currencies import checked_rates, conversion, currency_in
+from graphshape.graph.currencies import checked_rates, conversion, currency_codes, currency_in
 from graphshape.graph.edge_roles import EdgeColumns, EdgeOptions, edge_columns
 from graphshape.graph.headers import plain_name, unit_of
 from graphshape.graph.ids import as_index, id_column
@@ -29,13 +29,14 @@ class EdgeTable:
     amount: np.ndarray
     time: np.ndarray | None
     features: pd.DataFrame | None
+    details: pd.DataFrame | None
     graph: pd.Series | None
     sides: list[Any]
     rates: dict[str, float] | None
 
     def transfers(self, source: np.ndarray, target: np.ndarray) -> Transfers:
         """These rows as `Transfers`, with the given node positions as their ends."""
-        return Transfers(source, target, self.amount, self.time, self.features)
+        return Transfers(source, target, self.amount, self.time, self.features, self.details)
 
     def with_sided_ids(self, nodes: pd.DataFrame, columns: NodeColumns) -> pd.DataFrame:
         """Prefix a node table's ids with their side, as in the edges, if the graph is bipartite."""
@@ -91,13 +92,21 @@ def edge_table(
         source, target = source.astype(object), target.astype(object)
         source, target = source.mask(is_received, target), target.mask(is_received, source)
         source, target = source.infer_objects(), target.infer_objects()
-    factors, rates = conversion(currencies, rates) if columns.amounts else (1.0, None)
+    codes = currency_codes(currencies) if columns.amounts else None
+    factors, rates = conversion(codes, rates) if columns.amounts else (1.0, None)
+    details = {
+        "reference": None if columns.reference is None else _as_text(rows[columns.reference]).array,
+        "currency": codes,
+        "amount": amount if np.any(factors != 1) else None,
+    }
+    details = {name: values for name, values in details.items() if values is not None}
     return EdgeTable(
         source,
         target,
         amount * factors,
         None if columns.time is None else as_floats(rows[columns.time]),
         rows[columns.features].reset_index(drop=True) if columns.features else None,
+        pd.DataFrame(details) if details else None,
         id_column(rows, keys) if keys else None,
         sides,
         rates,
@@ -124,6 +133,16 @@ def stated_currencies(rows: pd.DataFrame, columns: EdgeColumns) -> pd.Series | N
     if columns.amounts and (code := currency_in(columns.amounts[0])):
         return pd.Series(code, rows.index, dtype="category")
     return None
+
+
+def _as_text(values: pd.Series) -> pd.Series:
+    """Cells of any type as text: bytes in hexadecimal, and whole numbers without decimals."""
+    if values.dtype.kind == "f":  # a gap makes floats of whole numbers
+        return values.astype("str").str.removesuffix(".0")
+    if values.dtype != "str" and values.dtype.kind not in "iu":
+        cells = (f"0x{cell.hex()}" if isinstance(cell, bytes) else cell for cell in values)
+        values = pd.Series(cells, dtype=object)
+    return values.astype("str")
 
 
 def _amounts(rows: pd.DataFrame, columns: EdgeColumns) -> tuple[np.ndarray, np.ndarray | None]:

@@ -202,9 +202,10 @@ class Graph:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of all that a model may read: everything but the labels."""
+        """A digest of all that a model may read: everything but labels and transfers' details."""
         digest = hashlib.sha256(repr((self.directed, self.n_nodes)).encode())
-        for part in (self.ids.to_frame(), *vars(self.transfers).values(), self.features):
+        columns = [column for name, column in vars(self.transfers).items() if name != "details"]
+        for part in (self.ids.to_frame(), *columns, self.features):
             for array in _as_arrays(part):
                 digest.update(repr(array.shape).encode())
                 digest.update(np.ascontiguousarray(array).data)

@@ -20,7 +20,7 @@ _NODE = f"- id node nodeid {_ACCOUNT} address addr wallet user userid bus"
 _KIND = "- transaction tran txn tx payment transfer"
 
 SENDER_WORDS, RECEIVER_WORDS = set(_SENDERS.split()), set(_RECEIVERS.split())
-# As `plain_name` spells them. For times and ids, the order is one of preference.
+# As `plain_name` spells them. For times, ids and references, the order is one of preference.
 USUAL_NAMES = {
     "source": _joined(_SENDERS, _NODE) + _joined("fbus node1 startid nameorig von"),
     "target": _joined(_RECEIVERS, _NODE) + _joined("tbus node2 endid namedest an"),
@@ -34,6 +34,9 @@ USUAL_NAMES = {
     "account": _joined(f"{_ACCOUNT} konto kontonummer auftragskonto"),
     "counterparty": _joined("counterparty payee beneficiary gegenkonto", f"- id {_ACCOUNT}"),
     "id": _joined("id node nodeid account accountid address bus busi acctid"),
+    "reference": _joined(_KIND, "reference ref", "- id no nr number")
+    + _joined(_KIND.removeprefix("- "), "id hash no nr number")
+    + _joined("hash endtoendid uetr referenz id"),
     "graph": _joined("graph graphid case caseid group"),
     "label": _joined("label class"),
 }

@@ -1,7 +1,7 @@
 """The table of transfers, with nodes as positions, and the matrices derived from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,13 +15,19 @@ LARGEST_AMOUNT = 1e150  # squares of sums stay finite
 
 @dataclass(frozen=True)
 class Transfers:
-    """One entry per row of the edge table. `time` is in seconds or steps, NaN where unknown."""
+    """One entry per row of the edge table. `time` is in seconds or steps, NaN where unknown.
+
+    `details` are shown in reasons, and no model reads them. Each of their columns is optional and
+    may have gaps: `reference` as text, `currency` as a categorical code, and, if rates converted
+    any amounts, each `amount` as it was before.
+    """
 
     source: np.ndarray
     target: np.ndarray
     amount: np.ndarray
     time: np.ndarray | None = None
     features: pd.DataFrame | None = None
+    details: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         if (
@@ -57,19 +63,21 @@ class Transfers:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """Concatenate the parts. Times and features that only some have are gaps in the others."""
-        time = features = None
+        """Concatenate the parts. Columns that only some have are gaps in the others."""
+        time = None
         if any(part.time is not None for part in parts):
             time = np.concatenate(
                 [np.full(len(p), np.nan) if p.time is None else p.time for p in parts]
             )
-        if any(part.features is not None for part in parts):
-            tables = [pd.DataFrame(part.features, index=range(len(part))) for part in parts]
-            features = pd.concat(tables, ignore_index=True)
+        sizes = [len(part) for part in parts]
+        features = _stacked([part.features for part in parts], sizes)
+        details = _stacked([part.details for part in parts], sizes)
+        if details is not None and "currency" in details:
+            details = details.astype({"currency": "category"})
         source, target, amount = map(
             np.concatenate, zip(*((p.source, p.target, p.amount) for p in parts), strict=True)
         )
-        return cls(source, target, amount, time, features)
+        return cls(source, target, amount, time, features, details)
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return self._take_with(rows, self.source[rows], self.target[rows])
@@ -80,13 +88,14 @@ class Transfers:
             target,
             self.amount[rows],
             None if self.time is None else self.time[rows],
-            None if self.features is None else self.features.iloc[rows].reset_index(drop=True),
+            _rows_of(self.features, rows),
+            _rows_of(self.details, rows),
         )
 
     def between(self, source: np.ndarray, target: np.ndarray) -> Self:
         """The same transfers with their ends renumbered."""
         ends = source.astype(np.int32, copy=False), target.astype(np.int32, copy=False)
-        return type(self)(*ends, self.amount, self.time, self.features)
+        return type(self)(*ends, self.amount, self.time, self.features, self.details)
 
     def smaller_end_first(self) -> Self:
         ends = self.source, self.target
@@ -100,17 +109,18 @@ class Transfers:
         edges = self if directed else self.smaller_end_first()
         order, source, target = _sorted_pairs(edges.source, edges.target)
         # Only the transfers of a pair that recurs need their other columns compared.
-        repeats = np.flatnonzero((source[1:] == source[:-1]) & (target[1:] == target[:-1]))
-        is_tied = np.zeros(len(order), dtype=bool)
-        is_tied[repeats] = is_tied[repeats + 1] = True
-        tied = np.flatnonzero(is_tied)
-        rows = edges.take(order[tied])
-        keys = [rows.amount, rows.pair_keys()]
-        if rows.time is not None:
-            keys.insert(1, rows.time)
-        if rows.features is not None:
-            keys.insert(0, pd.util.hash_pandas_object(rows.features, index=False).to_numpy())
-        order[tied] = order[tied][np.lexsort(keys)]
+        tied = _tied([source, target])
+        rows = replace(edges, features=None, details=None).take(order[tied])
+        keys = [key for key in (rows.amount, rows.time, rows.pair_keys()) if key is not None]
+        by_numbers = np.lexsort(keys)
+        order[tied] = order[tied][by_numbers]
+        # Hashing text is slow, so it settles only what numbers leave tied. Details count least,
+        # so that they change nothing that a model reads.
+        if tables := [table for table in (edges.details, edges.features) if table is not None]:
+            still = _tied([key[by_numbers] for key in keys])
+            tied, keys = tied[still], [key[by_numbers[still]] for key in keys]
+            hashes = [pd.util.hash_pandas_object(t.iloc[order[tied]], index=False) for t in tables]
+            order[tied] = order[tied][np.lexsort([*hashes, *keys])]
         return edges._take_with(order, source, target)
 
     def only_amounts(self) -> Self:
@@ -129,6 +139,29 @@ class Transfers:
         """(n, n) summed absolute amounts. Built from coordinates, as sparse sums drop zeros."""
         entries = np.abs(self.amount), (self.source, self.target)
         return sparse.csr_array(entries, shape=(n_nodes, n_nodes))
+
+
+def _rows_of(table: pd.DataFrame | None, rows: np.ndarray | slice) -> pd.DataFrame | None:
+    return None if table is None else table.iloc[rows].reset_index(drop=True)
+
+
+def _stacked(tables: list[pd.DataFrame | None], sizes: list[int]) -> pd.DataFrame | None:
+    if all(table is None for table in tables):
+        return None
+    filled = [pd.DataFrame(t, index=range(size)) for t, size in zip(tables, sizes, strict=True)]
+    return pd.concat(filled, ignore_index=True)
+
+
+def _tied(keys: list[np.ndarray]) -> np.ndarray:
+    """The positions of the sorted rows that equal a neighbour in all keys. Gaps are equal."""
+    is_same = True
+    for key in keys:
+        is_equal = key[1:] == key[:-1]
+        is_same &= is_equal | np.isnan(key[:-1]) if key.dtype.kind == "f" else is_equal
+    is_tied = np.zeros(len(keys[0]), dtype=bool)
+    is_tied[1:] = is_same
+    is_tied[:-1] |= is_same
+    return np.flatnonzero(is_tied)
 
 
 def _sorted_pairs(

@@ -47,6 +47,9 @@ def typed_edges(
         signs += [] if cell_currencies is None else [cell_currencies]
     if columns.time is not None:
         typed[columns.time] = times(table, columns.time, options)
+    if columns.reference is not None:
+        references = text_of(table.cells[columns.reference])
+        typed[columns.reference] = references.mask(references.isin(PLACEHOLDERS))
     rows = pd.DataFrame(typed)
     if len(columns.amounts) > 1 and (empty := rows[columns.amounts].isna().all(axis=1)).any():
         problem = f"There is no amount in {listed(columns.amounts)}. Fill it in or remove the row."
@@ -93,8 +96,7 @@ def _resolved(
 
 
 def _note_roles(table: Table, columns: EdgeColumns, keys: Sequence[str]) -> None:
-    used = [*keys, *columns.source, *columns.target, *columns.amounts, *columns.features]
-    used += [columns.time, columns.currency]
+    used = [*keys, *columns.used]
     unused = [name for name in table.cells if name not in used]
     unused = unused[1:] if unused and is_unnamed(table.cells.columns[0]) else unused
     named_keys = [key for key in keys if not key.startswith("\0")]  # not a file's name
