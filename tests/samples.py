@@ -16,6 +16,7 @@ def _nodes(random):
     source, target = np.nonzero(linked)
     edges = pd.DataFrame({"from": source, "to": target, "time": random.random(len(source))})
     edges["amount"] = random.lognormal(2 * classes[source], 0.3)
+    edges["memo"] = np.where(edges["amount"] > 3, "rent", "lunch")
     graph = Graph.from_edges(edges)
     words = random.random((90, 100)) < np.where(classes[:, None] == np.arange(100) % 2, 0.25, 0.02)
     return Graph(graph.transfers, words, graph.ids), classes
@@ -32,6 +33,7 @@ def _graphs(random):
         tables.append(pd.DataFrame({"case": [number], "from": 2, "to": 0}))
     edges = pd.concat(tables, ignore_index=True)
     edges = edges.assign(amount=random.lognormal(size=len(edges)), time=random.random(len(edges)))
+    edges["memo"] = np.where(edges["amount"] > 1, "rent", "lunch")
     nodes = pd.DataFrame({"id": range(10), "age": random.random(10)})
     return GraphSet.from_edges(edges, nodes=nodes), classes
 

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from graphshape.features.encoding import MOST_CATEGORIES
 from graphshape.graph import Graph
 from graphshape.graph.tables import is_category
+from graphshape.graph.text import MOST_CATEGORIES, memo_columns, text_columns
 from graphshape.runtime.errors import InputError, listed
 
 LARGEST_SHIFT = 1000
@@ -16,7 +16,10 @@ LARGEST_SHIFT = 1000
 
 @dataclass(frozen=True)
 class Schema:
-    """The fitted data's columns, if it names them, and the `categories` of its text columns."""
+    """The fitted data's columns, if it names them, and the `categories` of its text columns.
+
+    Free text and memos have no categories, so their lists are empty.
+    """
 
     directed: bool
     has_amounts: bool
@@ -30,9 +33,10 @@ class Schema:
     def of(cls, graph: Graph) -> Self:
         rows, given = graph.transfers, (graph.features, graph.transfers.features)
         tables = [table if isinstance(table, pd.DataFrame) else pd.DataFrame() for table in given]
+        texts = text_columns(tables[0]), memo_columns(tables[1])
         categories = {
-            name: values.dropna().astype(str).value_counts().index[:MOST_CATEGORIES].tolist()
-            for table in tables
+            name: [] if name in free else _commonest(values)
+            for table, free in zip(tables, texts, strict=True)
             for name, values in table.items()
             if is_category(values) and not pd.api.types.is_bool_dtype(values)
         }
@@ -73,6 +77,10 @@ class Schema:
                 "The amounts are probably in another unit, such as cents or wei. Convert them, or "
                 "go on with --allow-drift (in Python, allow_drift=True)."
             )
+
+
+def _commonest(values: pd.Series) -> list[str]:
+    return values.dropna().astype(str).value_counts().index[:MOST_CATEGORIES].tolist()
 
 
 def _median_amount(graph: Graph) -> float:

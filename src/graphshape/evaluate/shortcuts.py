@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from graphshape.evaluate.metrics import balanced_accuracy
 from graphshape.features import FeatureStore
-from graphshape.features.attributes import attribute_encoder
+from graphshape.features.attributes import attribute_encoder, text_names
 from graphshape.features.summary import attribute_summary, describe_summary, flow_summary
 from graphshape.graph.tables import is_category
 from graphshape.tasks.folds import round_robin, shuffled_by_class
@@ -72,7 +72,7 @@ def _candidates(store: FeatureStore, rows: np.ndarray) -> dict[str, pd.DataFrame
         texts = {
             f"attribute:{n}": pd.factorize(v)[0]
             for n, v in features.iloc[rows].items()
-            if is_category(v)
+            if is_category(v) and n not in text_names(store)
         }
         others = [name for name in columns if not name.startswith(tuple(f"{n} is " for n in texts))]
         columns = pd.concat([pd.DataFrame(texts, columns.index), columns[others]], axis=1)

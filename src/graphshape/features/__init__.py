@@ -1,5 +1,6 @@
 """Named columns per node or per graph, from attributes, shape and flow."""
 
+from graphshape.features.embeddings import TextEmbeddings
 from graphshape.features.family import FeatureFamily, Meaning
 from graphshape.features.registry import FAMILIES as FAMILIES
 from graphshape.features.similarity import neighbour_distances, rewired_edges, similar
@@ -12,6 +13,7 @@ __all__ = [
     "GraphFeatures",
     "Meaning",
     "NodeFeatures",
+    "TextEmbeddings",
     "neighbour_distances",
     "rewired_edges",
     "similar",

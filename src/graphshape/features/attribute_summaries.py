@@ -11,7 +11,7 @@ from graphshape.features.attributes import (
     attribute_encoding,
 )
 from graphshape.features.columns import Columns
-from graphshape.features.encoding import TableEncoder, WordEncoder
+from graphshape.features.encoding import SparseEncoder, table_part
 from graphshape.features.family import FeatureFamily
 from graphshape.features.store import FeatureStore
 from graphshape.features.topics import N_TOPICS
@@ -25,7 +25,7 @@ class AttributeSummaries(FeatureFamily):
 
     def fit(self, store: FeatureStore) -> AttributeEncoding:
         encoder = attribute_encoder(store)
-        topics = attribute_encoding(store).topics if isinstance(encoder, WordEncoder) else None
+        topics = attribute_encoding(store).topics if isinstance(encoder, SparseEncoder) else None
         return AttributeEncoding(encoder, topics, N_TOPICS)
 
     def transform(self, store: FeatureStore, state: AttributeEncoding, rows: slice) -> Columns:
@@ -34,8 +34,8 @@ class AttributeSummaries(FeatureFamily):
             store.task.members[rows],
         )
         flag_off = np.zeros(len(by_node.names), dtype=np.float32)
-        if isinstance(state.encoder, TableEncoder):
-            for place, scale in enumerate(state.encoder.scales.values()):
+        if (table := table_part(state.encoder)) is not None:
+            for place, scale in enumerate(table.scales.values(), len(flag_off) - table.width):
                 flag_off[place] = scale(np.zeros(1))[0] * scale.is_flag
         sums = (members @ (by_node.values - flag_off).astype(np.float64)).round(3)
         names = [replace(name, summary="sum", over="nodes") for name in by_node.names]

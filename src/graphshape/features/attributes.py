@@ -1,25 +1,41 @@
-"""The user's own node columns, encoded; wide ones as topics."""
+"""The user's own node columns, encoded; wide ones and free text as topics."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from graphshape.features.columns import Column, Columns, encoded_names
-from graphshape.features.encoding import Encoder, TableEncoder, WordEncoder, fit_encoder
+from graphshape.features.encoding import Encoder, TextEncoder, fit_encoder, table_part
 from graphshape.features.family import FeatureFamily
 from graphshape.features.store import FeatureStore, cached
 from graphshape.features.topics import Topics
+from graphshape.features.words import leading_words
+from graphshape.graph import GraphSet
+from graphshape.graph.text import text_columns
 from graphshape.runtime.errors import InputError
 
 FEWEST_FOR_TOPICS = 48  # of dense attributes
 
 
 @cached
+def text_names(store: FeatureStore) -> list[Any]:
+    """Return the names of the nodes' columns of free text."""
+    features, data = store.task.graph.features, store.task.data
+    if not isinstance(data, GraphSet) or not isinstance(features, pd.DataFrame):
+        return text_columns(features)
+    # A node brings its text to each graph that it is in, which makes no category of it.
+    table = features.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
+    keys = pd.util.hash_pandas_object(table.set_axis(data.node_ids)) if table.shape[1] else None
+    return [] if keys is None else text_columns(table[~keys.duplicated().to_numpy()])
+
+
+@cached
 def attribute_encoder(store: FeatureStore) -> Encoder | None:
     """Fit the encoder of the nodes' attributes; `None` if they have none that vary."""
-    return fit_encoder(store.task.graph.features)
+    return fit_encoder(store.task.graph.features, text_names(store))
 
 
 @cached
@@ -49,16 +65,29 @@ def has_wide_attributes(store: FeatureStore) -> bool:
 class AttributeEncoding:
     """The attributes' encoder and, for wide attributes, their topics."""
 
-    encoder: TableEncoder | WordEncoder | None
+    encoder: Encoder | None
     topics: Topics | None
     topics_in_table: int = 24
+
+    @property
+    def topic_names(self) -> list[str]:
+        """The names of the table's topics, which for text give their leading words."""
+        assert self.topics is not None
+        words = self.encoder.words if isinstance(self.encoder, TextEncoder) else []
+        return [
+            f"topic {number}" + (f" ({leading_words(axis[: len(words)], words)})" if words else "")
+            for number, axis in enumerate(self.topics.components[: self.topics_in_table], 1)
+        ]
 
 
 @cached
 def attribute_encoding(store: FeatureStore) -> AttributeEncoding:
-    encoder, is_wide = attribute_encoder(store), has_wide_attributes(store)
-    topics = Topics.fit(encoded_attributes(store, encoder)) if is_wide else None
-    return AttributeEncoding(encoder, topics)
+    is_text = isinstance(encoder := attribute_encoder(store), TextEncoder)
+    if not is_text and not has_wide_attributes(store):
+        return AttributeEncoding(encoder, None)
+    # Beside words, each quantity would take a leading topic for itself.
+    ignored = table.width if is_text and (table := table_part(encoder)) else 0
+    return AttributeEncoding(encoder, Topics.fit(encoded_attributes(store, encoder), ignored))
 
 
 @cached
@@ -69,7 +98,7 @@ def node_topics(store: FeatureStore, encoding: AttributeEncoding) -> np.ndarray:
 
 
 class Attributes(FeatureFamily):
-    """The leading topics, if there are any, then the encoded attributes, unless they are words."""
+    """The leading topics, if there are any, then the encoded attributes that are no words."""
 
     key, kind, state_type, tasks = "attributes", "attribute", AttributeEncoding, ("nodes",)
 
@@ -80,9 +109,8 @@ class Attributes(FeatureFamily):
         parts = []
         if state.topics is not None:
             topics = node_topics(store, state)[rows, : state.topics_in_table]
-            names = [Column(self.kind, f"topic {k + 1}") for k in range(topics.shape[1])]
-            parts.append(Columns(topics, names))
-        if isinstance(state.encoder, TableEncoder):
-            values = encoded_attributes(store, state.encoder)[rows]
-            parts.append(Columns(values, encoded_names(self.kind, state.encoder)))
+            parts.append(Columns(topics, [Column(self.kind, name) for name in state.topic_names]))
+        if (table := table_part(state.encoder)) is not None:
+            values = encoded_attributes(store, table)[rows]
+            parts.append(Columns(values, encoded_names(self.kind, table)))
         return Columns.joined(parts, len(range(store.task.graph.n_nodes)[rows]))

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from graphshape.features.encoding import Encoder, TableEncoder
+from graphshape.features.encoding import Encoder, TableEncoder, TextEncoder
 from graphshape.structure.aggregates import SUMMARIES, fill_summaries
 
 
@@ -17,9 +17,10 @@ class Column:
     """Where an encoded column comes from.
 
     Attributes:
-        kind: "attribute", "flow", "shape", "label", "pattern", or a family's own.
-        name: of the column before encoding.
-        condition: for a flag, what it marks: "is missing", or "is" and a category.
+        kind: "attribute", "word", "flow", "shape", "label", "pattern", or a family's own.
+        name: of the column before encoding; or the word.
+        condition: for a flag, what it marks: "is missing", or "is" and a category. For a word,
+            the name of its column of text.
         summary, over: for a pooled column, which of `SUMMARIES` it takes, and over which nodes.
     """
 
@@ -36,6 +37,10 @@ def encoded_names(kind: str, encoder: Encoder | None) -> list[Column]:
         return []
     if isinstance(encoder, TableEncoder):
         return [Column(kind, str(name), condition) for name, condition in encoder.sources]
+    if isinstance(encoder, TextEncoder):
+        texts = encoder.vocabularies.items()
+        words = [Column("word", word, str(name)) for name, known in texts for word in known.words]
+        return words + encoded_names(kind, encoder.others)
     return [Column(kind, str(name)) for name in encoder.names or range(encoder.width)]
 
 

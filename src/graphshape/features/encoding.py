@@ -1,5 +1,6 @@
 """Columns of any type as numbers near unit scale. Labels play no part."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from graphshape.features.words import Vocabulary
 from graphshape.graph.graph import Features
 from graphshape.graph.tables import as_floats, as_table, is_category
+from graphshape.graph.text import MOST_CATEGORIES
 from graphshape.runtime.errors import InputError, listed
 from graphshape.runtime.parallel import map_chunks
 
-MOST_CATEGORIES = 64
 HEAVY_TAIL = 8  # the ratio of large to typical values from which a column is taken in logarithms
 FEWEST_WORDS = 100  # a table this wide, and this empty, is treated as counts of words
 MOST_FILLED = 0.4
@@ -81,6 +83,11 @@ class TableEncoder:
         return len(self.scales) + len(self.with_gaps) + sum(map(len, self.categories.values()))
 
     @property
+    def columns(self) -> list[Any]:
+        """The names of the columns that it reads."""
+        return list(dict.fromkeys([*self.scales, *self.with_gaps, *self.categories]))
+
+    @property
     def sources(self) -> list[tuple[Any, str]]:
         """Per encoded column, the name that it comes from, and for a flag its condition."""
         return [
@@ -98,8 +105,7 @@ class TableEncoder:
     def __call__(self, features: Features) -> np.ndarray:
         if not isinstance(features, pd.DataFrame):
             _require_width(features, self.n_columns)
-        table = as_table(features)
-        _require_columns(table, [*self.scales, *self.with_gaps, *self.categories])
+        table = require_columns(as_table(features), self.columns)
         numbers = [as_floats(table[name]) for name in self.scales]
         flags = [table[name].isna().to_numpy() for name in self.with_gaps]
         for name, known in self.categories.items():
@@ -127,8 +133,7 @@ class WordEncoder:
     def __call__(self, features: Features) -> sparse.csr_array:
         if isinstance(features, pd.DataFrame):
             if self.names is not None:
-                _require_columns(features, self.names)
-                features = features[self.names]
+                features = require_columns(features, self.names)[self.names]
             features = features.to_numpy(dtype=np.float64, na_value=0.0)
         _require_width(features, self.width)
         rows = sparse.csr_array(features, dtype=np.float64, copy=True)
@@ -138,13 +143,59 @@ class WordEncoder:
         return rows.astype(np.float32)
 
 
-Encoder = TableEncoder | WordEncoder
+@dataclass(frozen=True)
+class TextEncoder:
+    """The words of each column of free text, then the `others`, as one sparse matrix.
+
+    A row's words have about unit length, and a table's columns about `table_weight`.
+    """
+
+    vocabularies: dict[Any, Vocabulary]
+    others: TableEncoder | WordEncoder | None
+    table_weight: float = 0.5
+
+    @property
+    def words(self) -> list[str]:
+        return [word for vocabulary in self.vocabularies.values() for word in vocabulary.words]
+
+    @property
+    def width(self) -> int:
+        return len(self.words) + (self.others.width if self.others else 0)
+
+    def __call__(self, features: Features) -> sparse.csr_array:
+        table, share = require_columns(features, list(self.vocabularies)), len(self.vocabularies)
+        parts = [words(table[name]) / share**0.5 for name, words in self.vocabularies.items()]
+        if self.others is not None:
+            is_table = isinstance(self.others, TableEncoder)
+            weight = self.table_weight / self.others.width**0.5 if is_table else 1
+            parts.append(sparse.csr_array(self.others(table)) * weight)
+        return sparse.hstack(parts, format="csr", dtype=np.float32)
 
 
-def fit_encoder(features: Features | None) -> Encoder | None:
-    """Fit the encoder that suits the values, however they are stored; `None` if none varies."""
-    if features is None:
-        return None
+SparseEncoder = WordEncoder | TextEncoder
+Encoder = TableEncoder | SparseEncoder
+
+
+def table_part(encoder: Encoder | None) -> TableEncoder | None:
+    """Return the encoder of the quantities and categories, if there are any."""
+    part = encoder.others if isinstance(encoder, TextEncoder) else encoder
+    return part if isinstance(part, TableEncoder) else None
+
+
+def fit_encoder(features: Features | None, texts: Sequence[Any] = ()) -> Encoder | None:
+    """Fit the encoder that suits the values, however they are stored; `None` if none varies.
+
+    `texts` are the names of a table's columns of free text.
+    """
+    if not texts:
+        return None if features is None else _fit_without_text(features)
+    table = require_columns(features, list(texts))
+    others = _fit_without_text(table.drop(columns=texts))
+    vocabularies = {name: words for name in texts if (words := Vocabulary.fit(table[name]))}
+    return TextEncoder(vocabularies, others) if vocabularies else others
+
+
+def _fit_without_text(features: Features) -> TableEncoder | WordEncoder | None:
     if features.shape[1] >= FEWEST_WORDS and _is_mostly_empty(features):
         names = features.columns.tolist() if isinstance(features, pd.DataFrame) else None
         return WordEncoder(features.shape[1], names)
@@ -165,6 +216,9 @@ def _require_width(features: Features, width: int) -> None:
         raise InputError(f"The model was fitted on {width:,} features, not {features.shape[1]:,}.")
 
 
-def _require_columns(table: pd.DataFrame, names: list[Any]) -> None:
+def require_columns(features: Features | None, names: list[Any]) -> pd.DataFrame:
+    """Return the features, which must be a table with these columns."""
+    table = features if isinstance(features, pd.DataFrame) else pd.DataFrame()
     if missing := [name for name in names if name not in table.columns]:
         raise InputError(f"The model was fitted with features that are missing: {listed(missing)}.")
+    return table

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graphshape.features.attributes import encoded_attributes
-from graphshape.features.encoding import Encoder, TableEncoder
+from graphshape.features.encoding import Encoder, TextEncoder, WordEncoder, table_part
 from graphshape.features.flows import Flows, neighbour_degrees, node_flows
 from graphshape.features.store import FeatureStore, cached
 from graphshape.features.totals import Totals
@@ -46,7 +46,7 @@ def flow_summary(store: FeatureStore) -> pd.DataFrame:
 
 def attribute_summary(task: Task, encoder: Encoder | None) -> pd.DataFrame:
     """Return each row's mean of its nodes' quantities and of a flag per category, but no words."""
-    if not isinstance(encoder, TableEncoder):
+    if (encoder := table_part(encoder)) is None:
         return pd.DataFrame(index=task.ids)
     table, columns = as_table(task.graph.features), {}
     for name in list(encoder.scales)[:MOST_ATTRIBUTES]:
@@ -65,11 +65,12 @@ def gap_shares(store: FeatureStore, encoder: Encoder | None) -> np.ndarray:
     task = store.task
     if encoder is None:
         return np.zeros(len(task.ids))
-    if isinstance(encoder, TableEncoder):
-        names = list(dict.fromkeys([*encoder.scales, *encoder.with_gaps, *encoder.categories]))
-        shares = as_table(task.graph.features)[names].isna().to_numpy().mean(axis=1)
-    else:
+    if isinstance(encoder, WordEncoder):
         shares = (abs(encoded_attributes(store, encoder)).sum(axis=1) == 0).astype(np.float64)
+    else:
+        names = list(encoder.vocabularies) if isinstance(encoder, TextEncoder) else []
+        names += table.columns if (table := table_part(encoder)) else []
+        shares = as_table(task.graph.features)[names].isna().to_numpy().mean(axis=1)
     return task.pool(shares[:, None])[:, 0]
 
 

@@ -22,11 +22,13 @@ class Topics:
     centre: np.ndarray
 
     @classmethod
-    def fit(cls, words: Any) -> Self:
+    def fit(cls, words: Any, ignored: int = 0) -> Self:
+        """Fit on a (n, words) matrix, whose last `ignored` columns are no words."""
         holders = np.asarray((words != 0).sum(axis=0))
         weights = (1 + np.log((1 + words.shape[0]) / (1 + holders))).astype(np.float32)
+        weights[len(weights) - ignored :] = 0
         weighted = normalize(words * weights)
-        count = min(N_TOPICS, *words.shape)
+        count = min(N_TOPICS, words.shape[0], words.shape[1] - ignored)
         components = randomized_svd(weighted, count, n_iter=3, random_state=0)[2]
         return cls(weights, components, (weighted @ components.T).mean(axis=0))
 

@@ -10,6 +10,7 @@ from pandas.api import types
 
 from graphshape.graph.headers import USUAL_NAMES, is_unnamed, plain_name
 from graphshape.graph.ids import Columns, column_list
+from graphshape.graph.text import is_free_text
 from graphshape.graph.times import holds_dates
 from graphshape.runtime.errors import InputError, listed, quoted
 from graphshape.runtime.progress import note
@@ -134,7 +135,7 @@ def _reason_to_skip(name: Any, values: pd.Series) -> str | None:
     if len(values) < FEWEST_ROWS_TO_JUDGE or not values.is_unique:
         return None
     if not types.is_numeric_dtype(values):
-        return "unique text"
+        return None if is_free_text(values) else "unique text"
     if np.modf(values.to_numpy(np.float64))[0].any():
         return None
     if values.max() - values.min() == len(values) - 1:

@@ -1,4 +1,4 @@
-"""Which columns of an edge table are its ends, amounts, times, currency and reference."""
+"""Which columns of an edge table are its ends, amounts, times, currency, memo and reference."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,6 +18,7 @@ from graphshape.graph.columns import (
 from graphshape.graph.currencies import currency_in
 from graphshape.graph.headers import is_unnamed, plain_name, words_of
 from graphshape.graph.ids import Columns, column_list
+from graphshape.graph.text import is_memo
 from graphshape.runtime.errors import InputError, listed, quoted
 from graphshape.runtime.progress import note
 
@@ -74,7 +75,8 @@ def edge_columns(
 ) -> EdgeColumns:
     """Each role's columns: as named, else by their usual names. Any doubt is an `InputError`."""
     keys = list(taken)
-    features = named_columns(table, asked.edge_features, "edge-features")
+    listing = None if asked.edge_features == "" else asked.edge_features
+    features = named_columns(table, listing, "edge-features")
     asked = _with_known_export(table, asked)
     named = {
         role: named_columns(table, getattr(asked, role), role) if getattr(asked, role) != "" else []
@@ -113,6 +115,9 @@ def edge_columns(
         _check_no_amount_is_left(table, free, weight)
     resolved = EdgeColumns(source, target, weight, debit, credit, None, time, features)
     resolved = replace(resolved, currency=_currency(table, asked, resolved.amounts, currencies))
+    if asked.edge_features is None:
+        memos = _filled_columns(table, "memo", keys + resolved.used)
+        resolved = replace(resolved, features=[c for c in memos if is_memo(table[c])][:1])
     references = _filled_columns(table, "reference", keys + resolved.used)
     return replace(resolved, reference=next(references, None))
 

@@ -12,6 +12,7 @@ from graphshape.graph.edge_roles import EdgeColumns, EdgeOptions, edge_columns
 from graphshape.graph.headers import plain_name, unit_of
 from graphshape.graph.ids import as_index, id_column
 from graphshape.graph.tables import NodeColumns, as_floats
+from graphshape.graph.text import as_text, memo_columns
 from graphshape.graph.transfers import Transfers
 from graphshape.runtime.errors import InputError, listed, quoted
 from graphshape.runtime.progress import note
@@ -95,7 +96,7 @@ def edge_table(
     codes = currency_codes(currencies) if columns.amounts else None
     factors, rates = conversion(codes, rates) if columns.amounts else (1.0, None)
     details = {
-        "reference": None if columns.reference is None else _as_text(rows[columns.reference]).array,
+        "reference": None if columns.reference is None else as_text(rows[columns.reference]).array,
         "currency": codes,
         "amount": amount if np.any(factors != 1) else None,
     }
@@ -105,7 +106,7 @@ def edge_table(
         target,
         amount * factors,
         None if columns.time is None else as_floats(rows[columns.time]),
-        rows[columns.features].reset_index(drop=True) if columns.features else None,
+        _features(rows, columns),
         pd.DataFrame(details) if details else None,
         id_column(rows, keys) if keys else None,
         sides,
@@ -135,14 +136,13 @@ def stated_currencies(rows: pd.DataFrame, columns: EdgeColumns) -> pd.Series | N
     return None
 
 
-def _as_text(values: pd.Series) -> pd.Series:
-    """Cells of any type as text: bytes in hexadecimal, and whole numbers without decimals."""
-    if values.dtype.kind == "f":  # a gap makes floats of whole numbers
-        return values.astype("str").str.removesuffix(".0")
-    if values.dtype != "str" and values.dtype.kind not in "iu":
-        cells = (f"0x{cell.hex()}" if isinstance(cell, bytes) else cell for cell in values)
-        values = pd.Series(cells, dtype=object)
-    return values.astype("str")
+def _features(rows: pd.DataFrame, columns: EdgeColumns) -> pd.DataFrame | None:
+    if not columns.features:
+        return None
+    features = rows[columns.features].reset_index(drop=True)
+    for name in memo_columns(features):
+        features[name] = as_text(features[name])
+    return features
 
 
 def _amounts(rows: pd.DataFrame, columns: EdgeColumns) -> tuple[np.ndarray, np.ndarray | None]:

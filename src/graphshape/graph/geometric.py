@@ -9,6 +9,7 @@ import pandas as pd
 from graphshape.graph.ids import several_labels
 from graphshape.graph.protocol import GraphLike
 from graphshape.graph.tables import as_numbers, as_table
+from graphshape.graph.text import memo_columns, text_columns
 from graphshape.graph.transfers import Transfers
 from graphshape.runtime.errors import InputError, extra
 
@@ -102,10 +103,11 @@ def to_pyg(graph: GraphLike) -> Any:
     if rows.time is not None:
         data.edge_time = torch.tensor(rows.time)
     if rows.features is not None:
-        data.edge_attr = torch.tensor(as_numbers(rows.features).to_numpy(np.float32))
+        table = as_numbers(rows.features.drop(columns=memo_columns(rows.features)))
+        data.edge_attr = torch.tensor(table.to_numpy(np.float32)) if table.shape[1] else None
     if graph.features is not None:
-        table = as_numbers(as_table(graph.features))
-        data.x = torch.tensor(table.to_numpy(np.float32))
+        table = as_numbers(as_table(graph.features).drop(columns=text_columns(graph.features)))
+        data.x = torch.tensor(table.to_numpy(np.float32)) if table.shape[1] else None
         if isinstance(graph.features, pd.DataFrame):
             data.feature_names = table.columns.tolist()
     if graph.labels is not None and "y" not in graph.extras.get("pyg", {}):

@@ -20,7 +20,7 @@ _NODE = f"- id node nodeid {_ACCOUNT} address addr wallet user userid bus"
 _KIND = "- transaction tran txn tx payment transfer"
 
 SENDER_WORDS, RECEIVER_WORDS = set(_SENDERS.split()), set(_RECEIVERS.split())
-# As `plain_name` spells them. For times, ids and references, the order is one of preference.
+# As `plain_name` spells them. For times, ids, references and memos, the order is one of preference.
 USUAL_NAMES = {
     "source": _joined(_SENDERS, _NODE) + _joined("fbus node1 startid nameorig von"),
     "target": _joined(_RECEIVERS, _NODE) + _joined("tbus node2 endid namedest an"),
@@ -37,6 +37,10 @@ USUAL_NAMES = {
     "reference": _joined(_KIND, "reference ref", "- id no nr number")
     + _joined(_KIND.removeprefix("- "), "id hash no nr number")
     + _joined("hash endtoendid uetr referenz id"),
+    "memo": _joined("memo remittanceinformation remittanceinfo verwendungszweck")
+    + _joined(_KIND, "memo narrative narration description purpose details message text")
+    + _joined(_KIND, "note notes comment comments remark remarks")
+    + _joined("remittance ustrd buchungstext libellé libelle concepto causale omschrijving"),
     "graph": _joined("graph graphid case caseid group"),
     "label": _joined("label class"),
 }
@@ -45,6 +49,10 @@ AMOUNT_WORDS = set(_joined("amount amt value weight betrag montant importe"))
 MONEY_WORDS = set(_joined("debit credit paid price cost total volume quantity qty umsatz"))
 MONEY_WORDS |= {code.lower() for code in CODES}
 CURRENCY_WORDS = set(_joined("currency ccy cur curr währung waehrung devise moneda"))
+# A node column is likely to hold free text; or, failing those words, to name its node.
+TEXT_WORDS = set(_joined("text title abstract summary description bio note notes comment comments"))
+NAME_WORDS = set(_joined("- first last full sur user nick", "name names"))
+NAME_WORDS |= set(_joined("id code iban address street holder author authors anschrift adresse"))
 # Columns that number or describe a row, and so are no end of an edge.
 NO_ENDS = set(_joined(f"{_KIND} row edge order", "- id no nr number hash index"))
 NO_ENDS |= set(_joined("idx balance memo description reference type category status label"))

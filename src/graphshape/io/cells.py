@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from graphshape.graph.headers import plain_name
+from graphshape.graph.text import is_free_text
 from graphshape.io.dates import DATE, dates, without_sentinels
-from graphshape.io.gaps import GAPS, is_given
+from graphshape.io.gaps import GAPS, PLACEHOLDERS, is_given
 from graphshape.io.numbers import numbers
 from graphshape.io.options import ReadOptions
 from graphshape.io.table import Table
@@ -25,7 +26,9 @@ def attribute(table: Table, column: str, options: ReadOptions, use_dates: bool) 
     cells = table.cells[column]
     for name, known in (options.categories or {}).items():
         if plain_name(name) == plain_name(column):
-            return respelled(text_of(cells), known)
+            return respelled(text_of(cells), known) if known else free_text(table, column)
+    if is_free_text(cells):
+        return free_text(table, column)
     given = is_given(cells)
     if not given.any():
         return pd.Series(np.nan, cells.index, name=column)
@@ -53,6 +56,12 @@ def attribute(table: Table, column: str, options: ReadOptions, use_dates: bool) 
             "Correct or empty it, or leave the column out with --ignore.",
         )
     return _one_spelling(text_of(cells))[0]
+
+
+def free_text(table: Table, column: str) -> pd.Series:
+    """A column as it is written, in which only a placeholder such as NULL is a gap."""
+    cells = text_of(table.cells[column])
+    return cells.mask(cells.isin(PLACEHOLDERS))
 
 
 def respelled(cells: pd.Series, known: list[str]) -> pd.Series:

@@ -72,12 +72,14 @@ def read_graph(
         rates: a table or a mapping from each currency to the value of one unit of it.
         bipartite: the two ends are different kinds of thing. Ids then start with their column's
             name, as in `shop:7`.
-        edge_features: further columns of `edges` to keep.
+        edge_features: further columns of `edges` to use. By default that is the memo, if one has
+            a usual name; an empty name uses none.
         features, ignore: the columns of `nodes` to use, or to leave out.
         id_case: "keep" or "fold" for ids that differ only in letter case.
         decimal, date_order: "point" or "comma", and "day-first", "month-first" or "year-first",
             where a column does not settle it.
-        categories: by column, values that a model knows. Such a column is read as text.
+        categories: by column, values that a model knows. Such a column is read as text; with
+            no values, as free text.
     """
     arguments = dict(locals())
     del arguments["edges"], arguments["nodes"]

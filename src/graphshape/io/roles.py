@@ -13,6 +13,7 @@ from graphshape.graph.edge_roles import EdgeColumns, edge_columns
 from graphshape.graph.edge_table import EdgeTable, edge_table, with_both_ends
 from graphshape.graph.headers import is_unnamed, plain_name
 from graphshape.graph.tables import NodeColumns
+from graphshape.graph.text import is_memo
 from graphshape.io import cells
 from graphshape.io.dates import times
 from graphshape.io.gaps import MAYBE_PLACEHOLDERS, PLACEHOLDERS, is_given
@@ -40,7 +41,7 @@ def typed_edges(
         options = replace(options, undirected=_is_undirected(table, options))
     ends = [*keys, *columns.source, *columns.target]
     typed: dict[Any, pd.Series] = {name: cells.ids(table, name, options) for name in ends}
-    typed |= {name: cells.attribute(table, name, options, True) for name in columns.features}
+    typed |= {name: _edge_feature(table, name, options) for name in columns.features}
     signs = []
     for name in columns.amounts:
         typed[name], cell_currencies = amounts(table, name, options, len(columns.amounts) > 1)
@@ -48,8 +49,7 @@ def typed_edges(
     if columns.time is not None:
         typed[columns.time] = times(table, columns.time, options)
     if columns.reference is not None:
-        references = text_of(table.cells[columns.reference])
-        typed[columns.reference] = references.mask(references.isin(PLACEHOLDERS))
+        typed[columns.reference] = cells.free_text(table, columns.reference)
     rows = pd.DataFrame(typed)
     if len(columns.amounts) > 1 and (empty := rows[columns.amounts].isna().all(axis=1)).any():
         problem = f"There is no amount in {listed(columns.amounts)}. Fill it in or remove the row."
@@ -59,6 +59,13 @@ def typed_edges(
     rates = None if ignores_currency else options.rates
     edges = edge_table(rows, columns, keys, bool(options.bipartite), rates, currencies)
     return edges, _resolved(options, columns, edges, table)
+
+
+def _edge_feature(table: Table, name: str, options: ReadOptions) -> pd.Series:
+    # A model's categories say what it took for text, whatever these cells look like.
+    if options.categories is None and is_memo(table.cells[name]):
+        return cells.free_text(table, name)
+    return cells.attribute(table, name, options, True)
 
 
 def _with_fitted_columns(table: Table, options: ReadOptions) -> ReadOptions:

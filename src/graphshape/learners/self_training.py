@@ -13,7 +13,7 @@ from graphshape.features import FeatureStore
 from graphshape.features.adjacency import Diffusion, normalised_adjacency
 from graphshape.features.attributes import attribute_encoder, has_wide_attributes, unit_attributes
 from graphshape.features.columns import encoded_names
-from graphshape.features.encoding import TableEncoder, WordEncoder
+from graphshape.features.encoding import Encoder
 from graphshape.learners.attribution import (
     Attribution,
     add_gradient_times_input,
@@ -48,7 +48,7 @@ class SelfTraining(Learner):
     key, tasks, expensive = "self-training", ("nodes",), True
     teachers = ("forest on attributes", "propagation")
     smoothing: Diffusion = field(default_factory=lambda: Diffusion(steps=4))
-    encoder: TableEncoder | WordEncoder | None = field(init=False)
+    encoder: Encoder | None = field(init=False)
     slopes: np.ndarray = field(init=False)
     bias: np.ndarray = field(init=False)
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from graphshape.graph.graph import Features
 from graphshape.graph.tables import as_floats, is_category
+from graphshape.graph.text import is_free_text
 from graphshape.runtime.errors import InputError, check_choice
 
 METRICS = ("auto", "euclidean", "hamming", "jaccard", "hvdm")
@@ -54,7 +55,8 @@ class AttributeMetric:
         for column, values in pd.DataFrame(features).items():
             if not is_category(values):
                 metric.spreads[column] = 4 * _finite(values).std(ddof=0)
-            elif labels is not None:
+            # Free text is unique to its node, so its shares would be that node's own label.
+            elif labels is not None and not is_free_text(values):
                 seen = values.iloc[labels.index].to_numpy(dtype=object)
                 metric.class_shares[column] = pd.crosstab(
                     seen, labels.to_numpy(), normalize="index"
