@@ -15,7 +15,7 @@ test: .venv/.installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 $(BIN)/uv:
 	@$(or $(PYTHON),false) $(IS_SUITABLE) || { \

@@ -18,6 +18,7 @@ FOLDER = Path(__file__).parent / "saved"
 KINDS = ["NodeClassifier", "TRIGNN", "GraphClassifier", "SAGCN"]
 # Blends on tables, with networks from folds that lack a class.
 CASES = [*KINDS, "NodeClassifier-table", "GraphClassifier-table"]
+LATER_CASES = ["NodeClassifier-memos", "GraphClassifier-memos"]  # from format 2 on
 
 
 def data_for(kind, size=60):
@@ -31,9 +32,11 @@ def data_for(kind, size=60):
             "amount": 1 + steps**3 % 17 + 9 * (source % 2),
         }
     )
-    if is_table := kind.endswith("table"):
+    if is_table := kind.endswith(("table", "memos")):
         edges["time"], edges["how"] = steps**2 % 101, np.resize(list("aab"), len(steps))
     options = {"edge_features": "how"} if is_table else {}
+    if kind.endswith("memos"):
+        edges["memo"], options = np.where(steps % 3 == source % 2, "rent for the flat", "lunch"), {}
     if kind.startswith(("Graph", "SAGCN")):
         edges["case"] = source
         edges["from"], edges["to"] = steps % 7, (steps**2 + source % 2) % 5
@@ -54,8 +57,10 @@ def write():
     # Every kind of member is kept, so that each one's format is on record.
     stacking.FEWEST_TO_DROP, weights.EVIDENCE, weights.SHRINKAGE = np.inf, 0, 1e4
     small = {"folds": 2, "random_state": 0}
+    for_ledgers = ["trees on transfers", "logistic regression with nearby labels"]
+    left_out = ["TRI-GNN", *for_ledgers]
     node_learners = [
-        k for k, each in LEARNERS.items() if each.tasks != ("graphs",) and k != "TRI-GNN"
+        k for k, each in LEARNERS.items() if each.tasks != ("graphs",) and k not in left_out
     ]
     models = [
         NodeClassifier(learners=node_learners, shape=False, **small),
@@ -64,8 +69,10 @@ def write():
         SAGCN(hidden=4, epochs=3, **small),
         NodeClassifier(**small),
         GraphClassifier(adversarial=False, **small),
+        NodeClassifier(learners=for_ledgers, class_weight={"odd": 2}, **small),
+        GraphClassifier(learners=["trees"], **small),
     ]
-    for kind, model in zip(CASES, models, strict=True):
+    for kind, model in zip(CASES + LATER_CASES, models, strict=True):
         labels = {row: ["even", "odd"][row % 2] for row in range(40)}
         model.fit(data_for(kind), labels | ({7: "lone"} if kind.endswith("table") else {}))
         shutil.rmtree(folder := FOLDER / f"format_{FORMAT}" / kind, ignore_errors=True)

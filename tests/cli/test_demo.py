@@ -12,3 +12,8 @@ def test_demo_recovers_what_was_planted(tmp_path):
         accuracy = (table["predicted"] == truth)[table["given"].isna()].mean()
         assert accuracy > least
         assert f"True accuracy: {accuracy:.1%}" in result.stdout
+    alerts, rings = (
+        pd.read_csv(tmp_path / name) for name in ("rings/alerts.csv", "true_rings.csv")
+    )
+    right = alerts["id"].isin(rings["account"]).sum()
+    assert right > 50 and f"Of the top 100 alerts, {right} are right" in result.stdout

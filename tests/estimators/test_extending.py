@@ -38,7 +38,7 @@ class Thirds(features.FeatureFamily):
         remainders = np.arange(store.task.graph.n_nodes)[rows] % state["modulus"]
         return pd.DataFrame({"rest": remainders})
 
-    def describe(self, name):
+    def describe(self, name, state):
         return features.Meaning("what is left over", "thirds")
 
 

@@ -14,7 +14,6 @@ from truth import from_networkx
 
 from graphshape import TRIGNN, Graph, InputError
 from graphshape.datasets import payment_network
-from graphshape.tasks import task_of
 from graphshape.tasks.folds import plan_folds
 from graphshape.topology.planning import Reach, plan_reach
 
@@ -125,9 +124,7 @@ def test_shuffled_labels_score_at_chance_out_of_fold():
 
 def test_validation_labels_are_never_trained_on():
     labels = pd.Series(["a", "b"] * 10)
-    targets = plan_folds(
-        task_of(Graph(np.eye(30))), labels, labels[15:], 5, np.random.RandomState(0)
-    )
+    targets = plan_folds(30, labels, labels[15:], 5, np.random.RandomState(0))
     assert [(f.train.tolist(), f.validation.tolist()) for f in targets.folds] == [
         (list(range(15)), list(range(15, 20)))
     ]

@@ -42,10 +42,10 @@ def test_the_state_is_plain_and_enough(key, task):
 @every_family
 def test_every_column_has_its_own_words(key, task):
     store, family = FeatureStore(sample(task)[0]), FAMILIES[key]
-    table = FittedFamily.fit(store, family).transform(store)
+    table = (fitted := FittedFamily.fit(store, family)).transform(store)
     if not isinstance(table, pd.DataFrame):  # the user's attributes keep their names
         assert len(set(table.names)) == table.values.shape[1]
         return
-    texts = [family.describe(name).text for name in table]
+    texts = [family.describe(name, fitted.state).text for name in table]
     assert len(set(texts)) == len(texts)
     assert not any("_" in text or text in table for text in texts)

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from saved_models import CASES, FOLDER, KINDS, data_for
+from saved_models import CASES, FOLDER, KINDS, LATER_CASES, data_for
 
 import graphshape as gs
 from graphshape.evaluate import attacks
@@ -18,8 +18,10 @@ from graphshape.persist.encoding import decode, encode
 from graphshape.persist.files import FORMAT
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-@pytest.mark.parametrize("kind", CASES)
+@pytest.mark.parametrize(
+    ("kind", "version"),
+    [(kind, 1) for kind in CASES] + [(kind, FORMAT) for kind in CASES + LATER_CASES],
+)
 def test_committed_models_predict_and_explain_as_they_did(kind, version, tmp_path):
     folder = FOLDER / f"format_{version}" / kind
     gs.load(folder).save(tmp_path)
@@ -47,7 +49,9 @@ def test_rewording_changes_only_words(kind, monkeypatch):
     data = attacks.blur_amounts(data, 2)
     before = gs.load(folder).unfamiliar(data), gs.load(folder).drift(data)
     for family in FAMILIES.values():
-        monkeypatch.setattr(type(family), "describe", lambda _, name: Meaning(name.upper()))
+        monkeypatch.setattr(
+            type(family), "describe", lambda _, name, state=None: Meaning(name.upper())
+        )
     model = gs.load(folder)
     assert np.array_equal(model.unfamiliar(data), before[0])
     assert model.drift(data)["shift"].equals(before[1]["shift"])

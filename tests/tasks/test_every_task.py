@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,9 +50,7 @@ def test_blocks_cover_the_rows_and_a_subset_keeps_their_order(key):
 def test_a_group_stays_in_one_fold(key):
     task, classes = sample(key)
     groups = np.arange(len(classes)) // 4
-    plan = plan_folds(
-        replace(task, groups=groups), pd.Series(classes), None, 3, np.random.RandomState(0)
-    )
+    plan = plan_folds(len(task.ids), pd.Series(classes), None, 3, np.random.RandomState(0), groups)
     assert sorted(np.concatenate([fold.held_out for fold in plan.folds])) == list(
         range(len(groups))
     )

@@ -28,8 +28,16 @@ app.add_typer(evaluate, name="evaluate")
 PLACE = groups.threads, groups.scheduler
 READING = groups.reading, groups.edge_features, groups.id_column
 RUNNING = groups.seed, *PLACE, groups.device
-LEARNING = *READING, groups.direction, groups.node_features, *RUNNING
-SAVED = groups.saved, groups.reading, groups.id_column, *PLACE, groups.device
+LEARNING = (
+    *READING,
+    groups.direction,
+    groups.node_features,
+    groups.validating,
+    groups.period,
+    groups.text,
+    *RUNNING,
+)
+SAVED = groups.saved, groups.reading, groups.id_column, groups.period, *PLACE, groups.device
 
 
 def _print_version(asked: bool) -> None:
@@ -201,10 +209,10 @@ def cut(
 @app.command()
 @takes(*RUNNING)
 def demo(out: groups.Folder = Path("graphshape-demo"), **options: Any) -> None:
-    """Generate a payment network and a set of cash flows, label both, and check the results."""
-    from graphshape.workflow.demo import demo_graphs, demo_nodes
+    """Generate a payment network, cash flows and a ledger; label them, and check the results."""
+    from graphshape.workflow.demo import demo_graphs, demo_ledger, demo_nodes
 
-    for job in (demo_nodes, demo_graphs):
+    for job in (demo_nodes, demo_graphs, demo_ledger):
         with running(job_options := dict(options)):
             result, truth = job(out, **job_options)
         print_summary(result)

@@ -36,7 +36,7 @@ def flag(name: str, text: str, panel: str | None = None) -> Any:
     return typer.Option(name, help=text, rich_help_panel=panel)
 
 
-EDGES, NODES, SPELLING = "Edge columns", "Node and label columns", "Spelling"
+EDGES, NODES, SPELLING, TIME = "Edge columns", "Node and label columns", "Spelling", "Time"
 SPLITS, STUDIES, ALERTS, RUNNING = "Splits", "Studies", "Alerts", "Running"
 Edges = Annotated[
     list[Path],
@@ -164,6 +164,28 @@ def alerts(
             rich_help_panel=ALERTS,
         ),
     ] = None,
+    prevalence: Annotated[
+        float | None, option("SHARE", "That class's share among the unlabelled, if known.", ALERTS)
+    ] = None,
+) -> None: ...
+
+
+def period(
+    as_of: Annotated[Text, option("TIME", "Use only transfers up to then.", TIME)] = None,
+    window: Annotated[Text, option("LENGTH", "And only so far back, such as 30d.", TIME)] = None,
+) -> None: ...
+
+
+def validating(
+    group_by: Annotated[Text, option("COLUMN", "Labels to hold out together.", SPLITS)] = None,
+    time_by: Annotated[Text, option("COLUMN", "When each label was given.", SPLITS)] = None,
+) -> None: ...
+
+
+def text(
+    text_model: Annotated[
+        Text, option("NAME", "A sentence-transformers model for text and memos.", RUNNING)
+    ] = None,
 ) -> None: ...
 
 
@@ -174,8 +196,6 @@ def studying(
         float | None, option("X", "One split with this share to test.", SPLITS)
     ] = None,
     split_by: Annotated[Text, option("COLUMN", "Holds train, validation or test.", SPLITS)] = None,
-    group_by: Annotated[Text, option("COLUMN", "Keep each group on one side.", SPLITS)] = None,
-    time_by: Annotated[Text, option("COLUMN", "Test on later rows only.", SPLITS)] = None,
     per: Annotated[Text, option("COLUMN", "Also score each of its values apart.", STUDIES)] = None,
     top: Annotated[int | None, option("N", "The depth for precision in the top.", STUDIES)] = None,
     ablation: Annotated[bool, flag("--ablation", "Which part does the work?", STUDIES)] = False,

@@ -84,7 +84,12 @@ def print_beside_truth(result: Result, truth: pd.Series) -> None:
     say(f"The data is generated, so the {len(truth):,} hidden labels can be checked:")
     rows = [[true, *((predicted[truth == true] == c).sum() for c in classes)] for true in classes]
     _print_table(["truth \\ predicted", *classes], rows)
-    say(f"True accuracy: {(predicted == truth).mean():.1%}.")
+    if "ranking" not in result.metrics["estimate"]:
+        say(f"True accuracy: {(predicted == truth).mean():.1%}.")
+    if alerts := result.metrics.get("alerts"):
+        chances = result.predictions.set_index("id")[f"p_{alerts['class']}"][truth.index]
+        right = (truth[chances.nlargest(alerts["top"]).index] == alerts["class"]).sum()
+        say(f"Of the top {alerts['top']:,} alerts, {right:,} are right.")
 
 
 def print_cut(result: Cut, out: Any) -> None:
@@ -104,10 +109,16 @@ def print_evaluation(result: Evaluation, verdict: list[str], report: Any) -> Non
     say("")
     say(f"Mean and standard deviation over {result.n_splits} splits, in percent:")
     shown = {"accuracy": "accuracy", "macro_f1": "macro F1", "roc_auc": "ROC AUC"}
+    if (metric := result.headline) != "accuracy":
+        shown = {
+            metric: "average precision",
+            "precision_at_top": "precision at top",
+            "roc_auc": "ROC AUC",
+        }
     rows = [[row["model"], *(_percent(row, m) for m in shown)] for row in tables["scores"]]
     _print_table(["model", *shown.values()], rows)
     ours, rival = tables["scores"][0], result.rival
-    lead, chance = -100 * rival["accuracy_change"], rival["p_value"]
+    lead, chance = 100 * (ours[metric] - rival[metric]), result.p_value
     judgement = "more than chance explains" if chance < 0.05 else "which may be chance"
     side = "ahead of" if lead >= 0 else "behind"
     name = ours["model"].replace("blend", "The blend")
@@ -115,9 +126,10 @@ def print_evaluation(result: Evaluation, verdict: list[str], report: Any) -> Non
         f"{name} is {abs(lead):.1f} points {side} the best simpler method, "
         f"{rival['model']}, {judgement} (p = {chance:.2g})."
     )
-    precision = _percent(ours, "precision_at_top")
-    say(f"Precision at the top of the ranking for {quoted(result.rarest)}: {precision}.")
-    for sentence in verdict[1:]:
+    if metric == "accuracy":
+        precision = _percent(ours, "precision_at_top")
+        say(f"Precision at the top of the ranking for {quoted(result.rarest)}: {precision}.")
+    for sentence in verdict[metric == "accuracy" :]:
         say(sentence)
     if "ablation" in tables:
         say("")

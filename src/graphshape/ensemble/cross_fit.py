@@ -67,4 +67,6 @@ def training_set(
     """Return a training set with the plan's labels of these rows, and of no others."""
     labels = (pd.Series(plan.codes[rows], rows).sort_index() for rows in (train, validation))
     sizes, labelled = (len(plan.codes), len(plan.classes)), np.flatnonzero(plan.codes != UNKNOWN)
-    return TrainingSet(next(labels), next(labels), *sizes, seed, labelled, families)
+    return TrainingSet(
+        next(labels), next(labels), *sizes, seed, labelled, families, weights=plan.weights
+    )

@@ -1,6 +1,6 @@
 """A fitted ensemble: its members, and how their logits add up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -66,12 +66,14 @@ class Ensemble:
         biases: (2, classes) added to each sum.
         label_density: the share of rows that had a label in training.
         floor: the probability that is spread over the classes before logarithms are taken.
+        contacts: `rings.linked_classes` of the training labels, if any member reads labels.
     """
 
     members: list[Member]
     biases: np.ndarray
     label_density: float
     floor: float
+    contacts: dict[int, float] = field(default_factory=dict)
 
     @classmethod
     def of_one(cls, key: str, fits: list[Learner], n_classes: int) -> Self:
@@ -80,7 +82,7 @@ class Ensemble:
 
     def weighted_members(self, known: np.ndarray) -> list[tuple[Member, float]]:
         """Return the members that count with these labels known, each with its factor."""
-        pairs = ((member, self._mixture(known) @ member.factors) for member in self.members)
+        pairs = ((member, self.mixture(known) @ member.factors) for member in self.members)
         return [(member, factor) for member, factor in pairs if factor]
 
     def member_logits(
@@ -97,7 +99,7 @@ class Ensemble:
 
     def combine(self, logits: dict[str, np.ndarray], n_rows: int, known: np.ndarray) -> np.ndarray:
         """Return the ensemble's (rows, classes) logits, from those of `member_logits`."""
-        total = np.tile(self._mixture(known) @ self.biases, (n_rows, 1))
+        total = np.tile(self.mixture(known) @ self.biases, (n_rows, 1))
         for member, factor in self.weighted_members(known):
             total += factor * logits[member.key]
         return total
@@ -105,7 +107,7 @@ class Ensemble:
     def logits(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
         return self.combine(self.member_logits(store, rows, known), len(rows), known)
 
-    def _mixture(self, known: np.ndarray) -> np.ndarray:
+    def mixture(self, known: np.ndarray) -> np.ndarray:
         """Return how much each sum counts: the fewer labels are known, the more the second."""
         share = min(1.0, float(np.mean(known != UNKNOWN)) / self.label_density)
         return np.array([share, 1 - share])

@@ -73,11 +73,13 @@ def fit_blend(
     truth, records = plan.codes[rows], [_Record(learner) for learner in learners]
 
     kept = _cross_validate(store, records, families, plan, splits, truth)
-    logits, weights = _fit_weights(kept, truth)
+    logits, weights = _fit_weights(
+        kept, truth, None if plan.weights is None else plan.weights[rows]
+    )
     factors = dict(zip(kept, np.transpose([each.factors for each in weights]), strict=True))
     used = [record for record in kept if factors[record].any()]
 
-    if len(splits) > 1:
+    if len(plan.folds[0].held_out):
         final = _Split("on all labels", plan.trainable, rows[:0], rows[:0], final_seed)
         to_refit = [r for r in _with_teachers(used, kept) if not r.learner.stops_early]
         for (record, _), result in _fit_splits(store, to_refit, families, plan, [final]).items():
@@ -89,9 +91,8 @@ def fit_blend(
         len(plan.trainable) / len(plan.codes),
     )
     fold_ids = np.repeat(np.arange(len(splits)), [len(fold.holdout) for fold in splits])
-    probabilities = _cross_weighted(
-        logits, truth, fold_ids if len(splits) > 1 else np.arange(len(rows)) % 5
-    )
+    fold_ids = fold_ids if len(splits) > 1 else np.arange(len(rows)) % 5
+    probabilities = _cross_weighted(logits, truth, fold_ids)
     holdout = Holdout([record.learner.key for record in kept], rows, truth, logits, probabilities)
     return (
         Ensemble(members, biases, density, LOGIT_FLOOR),
@@ -177,17 +178,19 @@ def _fit_splits(
     return results
 
 
-def _fit_weights(records: list[_Record], truth: np.ndarray) -> tuple[np.ndarray, list[Weights]]:
+def _fit_weights(
+    records: list[_Record], truth: np.ndarray, counts: np.ndarray | None = None
+) -> tuple[np.ndarray, list[Weights]]:
     """Return the logits so far, with their weights where labels are known and where none is."""
     logits = np.array([np.concatenate(record.logits) for record in records])
     truth, needs_none = (
         truth[: logits.shape[1]],
         np.array([not r.learner.reads_labels for r in records]),
     )
-    with_labels = Weights.fit(logits, truth)
+    with_labels = Weights.fit(logits, truth, None, counts)
     return logits, [
         with_labels,
-        with_labels if needs_none.all() else Weights.fit(logits, truth, needs_none),
+        with_labels if needs_none.all() else Weights.fit(logits, truth, needs_none, counts),
     ]
 
 

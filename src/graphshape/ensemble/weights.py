@@ -30,15 +30,23 @@ class Weights:
     bias: np.ndarray
 
     @classmethod
-    def fit(cls, logits: np.ndarray, truth: np.ndarray, allowed: np.ndarray | None = None) -> Self:
+    def fit(
+        cls,
+        logits: np.ndarray,
+        truth: np.ndarray,
+        allowed: np.ndarray | None = None,
+        counts: np.ndarray | None = None,
+    ) -> Self:
         """Minimise the log loss, shrinking towards sharing 1 among the learners that do best alone.
 
-        Weights are 0 or more, and 0 for a learner that the mask `allowed` leaves out.
+        Weights are 0 or more, and 0 for a learner that the mask `allowed` leaves out. `counts` says
+        how much each row counts.
         """
         n_learners, n_rows, n_classes = logits.shape
         allowed = np.ones(n_learners, dtype=bool) if allowed is None else allowed
         every = -(-n_rows * n_classes // MOST_CELLS)
         logits, truth = logits[:, ::every].astype(np.float64), truth[::every]
+        counts = np.ones(len(truth)) if counts is None else counts[::every]
         factors = np.array([_inverse_temperature(each, truth) for each in logits])
         calibrated = factors[:, None, None] * logits
         alone = np.array([log_losses(each, truth).mean() for each in calibrated])
@@ -51,8 +59,9 @@ class Weights:
             logs = log_softmax((x[:n_learners] @ flat).reshape(-1, n_classes) + x[n_learners:], 1)
             errors = np.exp(logs)
             errors[places] -= 1
+            errors *= counts[:, None]
             slope = np.append(flat @ errors.ravel(), errors.sum(axis=0)) + 2 * pull * (x - prior)
-            return pull @ (x - prior) ** 2 - logs[places].sum(), slope
+            return pull @ (x - prior) ** 2 - counts @ logs[places], slope
 
         bounds = [(0, None if free else 0) for free in allowed] + [(None, None)] * n_classes
         best = minimize(objective, prior, jac=True, bounds=bounds, options={"ftol": 1e-7}).x

@@ -1,7 +1,7 @@
 """What all estimators share: fitting an ensemble, checking new data, and saving."""
 
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from graphshape.ensemble.calibration import Calibration
 from graphshape.ensemble.model import Ensemble
+from graphshape.ensemble.planning import holdout_groups
+from graphshape.ensemble.precision import PrecisionCurve
+from graphshape.estimators.arguments import about_rows, given_prevalence, log_class_weights
 from graphshape.estimators.schema import Schema
 from graphshape.explain import Explanation
 from graphshape.explain.explainer import Explainer
@@ -22,9 +26,12 @@ from graphshape.io.table import FilePath
 from graphshape.persist.files import model_files
 from graphshape.runtime.errors import InputError, listed
 from graphshape.runtime.parallel import bounded
+from graphshape.runtime.progress import note
 from graphshape.runtime.state import State, from_plain, to_plain
 from graphshape.runtime.torch_state import all_bounded, checked_device
 from graphshape.tasks.folds import UNKNOWN, FoldPlan, note_rare_classes, plan_folds
+
+MOST_UNFAMILIAR = 0.5
 
 
 @dataclass(eq=False, repr=False)
@@ -32,10 +39,23 @@ class RunSettings:
     """The last parameters of every estimator."""
 
     _: KW_ONLY
+    class_weight: Any = None
+    prevalence: Any = None
     folds: int = 5
     random_state: Any = None
     n_jobs: int | None = None
     device: str = "cpu"
+
+
+class HeldOut(NamedTuple):
+    """The held-out rows' positions, and their (rows, classes) predictions.
+
+    `as_final` has them twice under the final weights: where labels are known, and where none is.
+    """
+
+    rows: np.ndarray
+    probabilities: np.ndarray
+    as_final: np.ndarray
 
 
 class Estimator(ClassifierMixin, BaseEstimator):
@@ -45,6 +65,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
     """
 
     task: ClassVar[str]
+    class_weight: Any
+    prevalence: Any
     folds: int
     random_state: Any
     n_jobs: int | None
@@ -57,9 +79,12 @@ class Estimator(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _fit_ensemble(
-        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState
-    ) -> None:
-        """Set `ensemble_`, `probabilities_` and `out_of_fold_`."""
+        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState, reads_labels: bool
+    ) -> HeldOut:
+        """Set `ensemble_` and `probabilities_`, and return the held-out rows and their predictions.
+
+        Without `reads_labels`, no learner may use the labels near a row.
+        """
         raise NotImplementedError
 
     @property
@@ -90,6 +115,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         return self.recipe() | {
             "ensemble": to_plain(self.ensemble_),
             "figures": getattr(self, "members_", None),
+            "calibration": to_plain(self.calibration_),
             "reference": to_plain(self.reference_),
             "reading": self.reading_,
             "classes": self.classes_,
@@ -108,6 +134,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def restore(self, state: State) -> Self:
         """Take the fitted attributes from what `state` returned."""
         self.ensemble_ = from_plain(Ensemble, state["ensemble"])
+        self.calibration_: Calibration = from_plain(Calibration, state["calibration"])
         self.reference_: Reference = from_plain(Reference, state["reference"])
         self.schema_: Schema = from_plain(Schema, state["schema"])
         self.classes_: np.ndarray = state["classes"]
@@ -125,24 +152,112 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def explainer(self, store: FeatureStore, known: np.ndarray) -> Explainer:
         store = store.on(checked_device(self.device))
-        return Explainer(self.ensemble_, self.reference_, self.classes_, store, known)
+        parts = self.ensemble_, self.calibration_, self.reference_, self.classes_
+        return Explainer(*parts, store, known, self._informative(store, known))
 
-    def _fit(self, store: FeatureStore, labels: pd.Series, validation: Labels | None) -> Self:
-        """Fit on labels by position, with `validation` by id."""
+    def _fit(
+        self,
+        store: FeatureStore,
+        labels: pd.Series,
+        validation: Labels | None,
+        about: dict[str, Any],
+    ) -> Self:
+        """Fit on labels by position. `about` has `groups`, `times` and `sample_weight`."""
         task, random = store.task, check_random_state(self.random_state)
         held = None if validation is None else locate_labels(validation, task.ids)
-        plan = plan_folds(task, labels, held, self.folds, random)
-        if held is None:
-            note_rare_classes(labels, self.folds)
-        codes, trainable = pd.Series(plan.codes), plan.trainable
+        labels, groups, times, weights = about_rows(task.ids, labels, held is not None, **about)
+        past, are_rings = store, False
+        if times is not None and not (kept := task.transfers_before(times)).all():
+            past = FeatureStore(task.with_transfers(kept), store.device)
         with all_bounded(self.n_jobs):
-            self._fit_ensemble(store, plan, random)
-            given = trainable if held is None else np.append(trainable, held.index).astype(np.int64)
+            if held is None:
+                note_rare_classes(labels, self.folds)
+                inferred, are_rings = holdout_groups(past, labels, getattr(self, "shape", True))
+                groups = inferred if groups is None else groups
+            plan = plan_folds(len(task.ids), labels, held, self.folds, random, groups, times)
+            self.classes_, codes = plan.classes, pd.Series(plan.codes)
+            self.labels_ = codes[plan.trainable].set_axis(task.ids[plan.trainable])
+            self.fingerprint_, self.schema_ = task.fingerprint, Schema.of(task.graph)
+            log_weights = log_class_weights(self.class_weight, plan.classes, self.labels_)
+            given_prevalence(self.prevalence, plan.classes, 0)
+            rows, held_out, as_final = self._fit_ensemble(
+                past, replace(plan, weights=weights), random, not are_rings
+            )
+            known = self.known_codes(store)
+            raw = self.probabilities_ if past is store else self._infer(store, known)
+            given = np.append(plan.trainable, [] if held is None else held.index).astype(np.int64)
             self.reference_ = Reference.fit(store, codes[given])
-        self.classes_, self.labels_ = plan.classes, codes[trainable].set_axis(task.ids[trainable])
-        self.fingerprint_, self.schema_ = task.fingerprint, Schema.of(task.graph)
+            self.calibration_ = Calibration.of(as_final, plan.codes[rows], log_weights)
+            self._fit_calibration(store, raw, np.flatnonzero(plan.codes == UNKNOWN))
+        self.probabilities_, self.held_out_ = self.calibration_(raw), np.sort(rows)
+        self.out_of_fold_ = self.probabilities_.copy()
+        self.out_of_fold_[plan.trainable] = np.nan
+        self.out_of_fold_[rows] = replace(self.calibration_, classes=[])(held_out)
         self.reading_ = dict(task.graph.extras.get("reading", {}))
         return self
+
+    def calibrate(
+        self,
+        data: Any,
+        known: Labels | None = None,
+        *,
+        same_ids: bool = False,
+        allow_drift: bool = False,
+    ) -> np.ndarray:
+        """Make the probabilities describe the unlabelled rows of other data, and return all rows'.
+
+        A map from the fit stays, unless `prevalence` is set or a ledger has another length.
+        Arguments are as for `predict_proba`.
+        """
+        store = self._checked(data, allow_drift)
+        codes = self.known_codes(store, known, same_ids)
+        with all_bounded(self.n_jobs):
+            raw = self._infer(store, used := self._informative(store, codes))
+            rows, uses_labels = (
+                self._fresh_rows(store),
+                bool(self.ensemble_.mixture(used)[0] >= 0.5),
+            )
+            fresh = raw[rows] if len(rows) else None
+            self.calibration_ = replace(self.calibration_, uses_labels=uses_labels, fresh=fresh)
+            is_new = not self.calibration_.classes and store.task.fingerprint != self.fingerprint_
+            if is_new or len(rows) or self.prevalence is not None:
+                self._fit_calibration(store, raw, np.flatnonzero(codes == UNKNOWN))
+        return self.calibration_(raw)
+
+    def _fresh_rows(self, store: FeatureStore) -> np.ndarray:
+        """Return rows by which to count false alarms anew, if the held-out ones cannot tell."""
+        return np.empty(0, dtype=np.int64)
+
+    def _fit_calibration(
+        self, store: FeatureStore, raw: np.ndarray, unlabelled: np.ndarray
+    ) -> None:
+        """Fit the calibration to the unlabelled rows, given all rows' raw probabilities."""
+        if self.prevalence == "labels" or not len(unlabelled):
+            return
+        given = given_prevalence(
+            self.prevalence, self.classes_, raw[unlabelled].mean(axis=0).argmin()
+        )
+        calibration = self.calibration_.fitted_to(raw[unlabelled], given)
+        if calibration.classes and given is None and calibration.fresh is None:
+            # Where the rows differ in more than their classes' shares, no map can be known.
+            sample = unlabelled[:: 1 + len(unlabelled) // 2000]
+            if self.reference_.unfamiliar(store, sample).mean() > MOST_UNFAMILIAR:
+                return
+            note(
+                f"The labels hold more of {listed(self.classes_[calibration.classes])} than the "
+                "unlabelled rows seem to. Probabilities are adjusted to describe those."
+            )
+        self.calibration_ = calibration
+
+    def precision(self, probabilities: np.ndarray, wanted: Any) -> PrecisionCurve | None:
+        """Return the precision of ranking unlabelled rows with these probabilities for a class."""
+        code = int(self._codes(pd.Series([wanted]))[0])
+        rarest = probabilities.mean(axis=0).argmin() if len(probabilities) else code
+        given = given_prevalence(self.prevalence, self.classes_, rarest)
+        with bounded(self.n_jobs):
+            return self.calibration_.curve(
+                probabilities, code, given[1] if given and given[0] == code else None
+            )
 
     def _store(self, data: Any) -> FeatureStore:
         store = data if isinstance(data, FeatureStore) else FeatureStore(self._as_data(data))
@@ -166,7 +281,11 @@ class Estimator(ClassifierMixin, BaseEstimator):
             return self.probabilities_.copy()
         codes = self.known_codes(store, known, same_ids)
         with all_bounded(self.n_jobs):
-            return self._infer(store, codes)
+            return self.calibration_(self._infer(store, self._informative(store, codes)))
+
+    def _informative(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
+        """Return the known labels, or none if on this data they say nothing of their neighbours."""
+        return known
 
     def _infer(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
         return softmax(self.ensemble_.logits(store, np.arange(len(known)), known), axis=1)

@@ -1,6 +1,6 @@
 """The estimators that blend several learners."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,15 @@ import pandas as pd
 from scipy.special import softmax
 
 from graphshape.ensemble.cross_fit import training_set
+from graphshape.ensemble.rings import linked_classes
 from graphshape.ensemble.stacking import fit_blend
-from graphshape.estimators.base import Estimator, RunSettings
+from graphshape.estimators.base import Estimator, HeldOut, RunSettings
 from graphshape.estimators.graphs import GraphEstimator
 from graphshape.estimators.nodes import NodeEstimator
 from graphshape.estimators.selection import as_list, chosen_learners, plain_learner
 from graphshape.features import FeatureStore
-from graphshape.features.registry import families_for, registered_family
+from graphshape.features.embeddings import TextEmbeddings
+from graphshape.features.registry import families_for, plain_family
 from graphshape.graph.ids import Labels, known_labels
 from graphshape.learners import Learner, TrainingSet
 from graphshape.learners.sa_gcn import SAGCNLearner
@@ -29,6 +31,7 @@ class BlendSettings:
     learners: Any = None
     features: Any = None
     shape: bool = True
+    text_model: Any = None
 
 
 class Blend(BlendSettings, Estimator):
@@ -37,17 +40,26 @@ class Blend(BlendSettings, Estimator):
     def _is_default(self, learner: Learner, store: FeatureStore, training: TrainingSet) -> bool:
         return (self.shape or not learner.uses_shape) and learner.is_default(store, training)
 
-    def _fit(self, store: FeatureStore, labels: pd.Series, validation: Labels | None) -> Any:
+    def _fit(
+        self,
+        store: FeatureStore,
+        labels: pd.Series,
+        validation: Labels | None,
+        about: dict[str, Any],
+    ) -> Any:
         check_count("folds", self.folds, 2)
         is_given = validation is not None and len(known_labels(validation))
-        return super()._fit(store, labels, validation if is_given else None)
+        return super()._fit(store, labels, validation if is_given else None, about)
 
     def _fit_ensemble(
-        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState
-    ) -> None:
+        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState, reads_labels: bool
+    ) -> HeldOut:
         families = families_for(self.task, self.features, self.shape)
+        families += [] if self.text_model is None else [TextEmbeddings(self.text_model)]
         training = training_set(plan, plan.trainable, plan.trainable[:0], families=families)
         learners = chosen_learners(store, training, self.learners, self._is_default)
+        if not reads_labels and self.learners is None:
+            learners = [learner for learner in learners if not learner.reads_labels]
         for learner in learners:
             learner.prepare(store, training)
         self.ensemble_, self.judged_, self.members_ = fit_blend(
@@ -55,18 +67,29 @@ class Blend(BlendSettings, Estimator):
         )
 
         known = training.known
+        if any(fit.reads_labels for member in self.ensemble_.members for fit in member.fits):
+            self.ensemble_ = replace(
+                self.ensemble_, contacts=linked_classes(store.task.graph, known)
+            )
         self.opinions_ = self.ensemble_.member_logits(store, np.arange(len(known)), known)
         self.probabilities_ = softmax(self.ensemble_.combine(self.opinions_, len(known), known), 1)
-        self.out_of_fold_ = np.where(known[:, None] == UNKNOWN, self.probabilities_, np.nan)
-        self.out_of_fold_[self.judged_.rows] = self.judged_.probabilities
+        # The final weights put the held-out rows on the scale of the rest.
+        rows, logits = (
+            self.judged_.rows,
+            dict(zip(self.judged_.names, self.judged_.opinions, strict=True)),
+        )
+        sums = [self.ensemble_.combine(logits, len(rows), k) for k in (known, np.full(1, UNKNOWN))]
+        return HeldOut(rows, self.judged_.probabilities, softmax(sums, axis=2))
 
     def recipe(self) -> State:
         recipe = super().recipe()
         if self.learners is not None:
             recipe["parameters"]["learners"] = list(map(plain_learner, as_list(self.learners)))
+        if self.text_model is not None:
+            recipe["parameters"]["text_model"] = str(self.text_model)
         if self.features is not None:
             families = families_for(self.task, self.features)
-            recipe["parameters"]["features"] = [registered_family(f.key).key for f in families]
+            recipe["parameters"]["features"] = list(map(plain_family, families))
         return recipe
 
 
@@ -81,6 +104,10 @@ class NodeClassifier(RunSettings, Blend, NodeEstimator):
         features: the columns that trees and scikit-learn's classifiers read. Each is a key of
             `features.FAMILIES`, or your own `FeatureFamily`.
         shape: whether TRI-GNN, persistence and cycles are among the usual choices.
+        text_model: a sentence-transformers model, by name or folder, that embeds text and memos.
+        class_weight: "balanced", or weights by class, by which the probabilities are multiplied.
+        prevalence: the rarest class's share among the unlabelled, or `{class: share}`. By default
+            it is estimated; "labels" takes the labels for a random sample.
         folds: without `validation`, the weights come from this many folds of the labels.
 
     Attributes:
@@ -112,7 +139,7 @@ class GraphClassifier(RunSettings, GraphBlendSettings, Blend, GraphEstimator):
     """Labels whole graphs with a blend of trees, Weisfeiler-Lehman kernels and SA-GCN.
 
     Args:
-        learners, features: as for `NodeClassifier`.
+        learners, features, text_model, class_weight, prevalence: as for `NodeClassifier`.
         shape: whether persistence and cycles are among the usual features.
         adversarial: whether SA-GCN is SA-GCN+; "auto" says yes where that is cheap.
         folds: without `validation`, the weights come from this many folds of the labels.

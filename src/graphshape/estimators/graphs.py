@@ -21,13 +21,31 @@ from graphshape.tasks import Task
 class GraphEstimator(Estimator):
     task = "graphs"
 
-    def fit(self, graphs: Any, y: Any = None, validation: Labels | None = None) -> Self:
+    def fit(
+        self,
+        graphs: Any,
+        y: Any = None,
+        validation: Labels | None = None,
+        *,
+        groups: Any = None,
+        times: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
         """Learn from a label per graph, in order, or from labels by id; by default the set's own.
 
         `None` and NaN mean unknown. Labels in `validation`, by id, choose among models and are
         never trained on.
+
+        Args:
+            groups: labels with equal values are held out together. By default, graphs that
+                share transfers are.
+            times: when each label was given. Validation then goes forward in time, and no labelled
+                row is described by its later transfers.
+            sample_weight: how much each label counts. Like the two above, it is by id or in the
+                order of the rows.
         """
-        return self._fit(*self._with_labels(graphs, y), validation)
+        about = {"groups": groups, "times": times, "sample_weight": sample_weight}
+        return self._fit(*self._with_labels(graphs, y), validation, about)
 
     def predict_proba(self, graphs: Any, *, allow_drift: bool = False) -> np.ndarray:
         """(graphs, classes) probabilities. `allow_drift` accepts amounts in another unit."""

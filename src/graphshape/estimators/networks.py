@@ -7,7 +7,7 @@ import numpy as np
 
 from graphshape.ensemble.cross_fit import FoldJob, cross_fit, training_set
 from graphshape.ensemble.model import Ensemble
-from graphshape.estimators.base import Estimator, RunSettings
+from graphshape.estimators.base import Estimator, HeldOut, RunSettings
 from graphshape.estimators.graphs import GraphEstimator
 from graphshape.estimators.nodes import NodeEstimator
 from graphshape.features import FeatureStore
@@ -31,8 +31,8 @@ class NetworkEstimator(Estimator):
         return store.task.graph.n_nodes
 
     def _fit_ensemble(
-        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState
-    ) -> None:
+        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState, reads_labels: bool
+    ) -> HeldOut:
         learner, folds = self.learner(), plan.folds
         trainings = [
             training_set(plan, f.train, f.validation, random.randint(2**31)) for f in folds
@@ -48,9 +48,12 @@ class NetworkEstimator(Estimator):
 
         by_fold = self._predict_each(store, np.full(len(plan.codes), UNKNOWN))
         self.probabilities_ = by_fold.mean(axis=0)
-        self.out_of_fold_ = np.where(plan.codes[:, None] == UNKNOWN, self.probabilities_, np.nan)
-        for fold, probabilities in zip(folds, by_fold, strict=True):
-            self.out_of_fold_[fold.held_out] = probabilities[fold.held_out]
+        held_out = [each[fold.held_out] for fold, each in zip(folds, by_fold, strict=True)]
+        rows, predicted = (
+            np.concatenate([fold.held_out for fold in folds]),
+            np.concatenate(held_out),
+        )
+        return HeldOut(rows, predicted, np.array([predicted] * 2))
 
     def _infer(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
         return self._predict_each(store, known).mean(axis=0)

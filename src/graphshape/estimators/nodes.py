@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from graphshape.ensemble.rings import classes_in_whole_rings, linked_classes
 from graphshape.estimators.base import Estimator
 from graphshape.estimators.leaks import restating_columns
 from graphshape.explain import Explanation
@@ -13,10 +14,12 @@ from graphshape.features import FeatureStore
 from graphshape.graph import Graph
 from graphshape.graph.conversion import as_graph, library_of
 from graphshape.graph.geometric import check_one_target
+from graphshape.graph.history import duration_in_words, has_dates
 from graphshape.graph.ids import Labels, as_index, locate_labels
 from graphshape.graph.tables import as_table
 from graphshape.runtime.errors import InputError, listed
 from graphshape.runtime.progress import note
+from graphshape.structure.timeline import time_span
 from graphshape.tasks.folds import UNKNOWN
 
 
@@ -69,14 +72,35 @@ class NodeEstimator(Estimator):
     task = "nodes"
 
     def fit(
-        self, graph: Any, labels: Labels | str | None = None, validation: Labels | None = None
+        self,
+        graph: Any,
+        labels: Labels | str | None = None,
+        validation: Labels | None = None,
+        *,
+        groups: Any = None,
+        times: Any = None,
+        sample_weight: Any = None,
     ) -> Self:
         """Learn from labels by id; by default those read with the graph.
 
         Labels in `validation` choose among models, and are never trained on. The graph may be
         SciPy's, PyTorch Geometric's, NetworkX's or igraph's; for the last two, `labels` may name
         a node attribute.
+
+        Args:
+            groups: labels with equal values are held out together. By default, whole rings
+                are, if the labels seem to come as such.
+            times: when each label was given. Validation then goes forward in time, and no labelled
+                row is described by its later transfers.
+            sample_weight: how much each label counts. Like the two above, it is by id or in the
+                order of the rows.
         """
+        about = {"groups": groups, "times": times, "sample_weight": sample_weight}
+        if isinstance(graph, Nodes):
+            about = {
+                name: None if values is None else graph.by_id(values)
+                for name, values in about.items()
+            }
         data, labels = (
             (graph.store, graph.by_id(labels)) if isinstance(graph, Nodes) else (graph, labels)
         )
@@ -95,7 +119,7 @@ class NodeEstimator(Estimator):
             table = as_table(graph.features)
             table = table.drop(columns=restating_columns(table, located))
             graph = Graph(graph.transfers, table, graph.ids, graph.directed)
-        return self._fit(self._store(data if is_store else graph), located, validation)
+        return self._fit(self._store(data if is_store else graph), located, validation, about)
 
     def predict_proba(
         self,
@@ -155,6 +179,41 @@ class NodeEstimator(Estimator):
         given = locate_labels({} if known is None else known, ids)
         codes[given.index] = self._codes(given)
         return codes
+
+    def _informative(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
+        """On other data, the known rings may be over, and the rows to be found lie in new ones."""
+        before, graph, none = (
+            self.ensemble_.contacts,
+            store.task.graph,
+            np.full(len(known), UNKNOWN),
+        )
+        is_sparse = np.mean(known != UNKNOWN) < self.ensemble_.label_density / 2
+        if not before or is_sparse or store.task.fingerprint == self.fingerprint_:
+            return known
+        now = linked_classes(graph, known)
+        if any(
+            now.get(code, 0) > excess / 2 for code, excess in before.items()
+        ) and not classes_in_whole_rings(graph, known, lambda: self._infer(store, none)):
+            return known
+        note("The known labels say little of their neighbours here, so they are not used for them.")
+        return none
+
+    def _fresh_rows(self, store: FeatureStore) -> np.ndarray:
+        """In a ledger of another length: the cleared accounts or, if few are there, any."""
+        graph, labels = store.task.graph, self.labels_
+        if not len(self.calibration_.codes) or not self.schema_.has_other_length(graph):
+            return super()._fresh_rows(store)
+        lengths = (
+            duration_in_words(n, has_dates(graph)) for n in (time_span(graph), self.schema_.span)
+        )
+        note(
+            "These transfers cover {}, and those of the fit {}. A model ranks best on the length "
+            "that it was fitted on; see --window.".format(*lengths)
+        )
+        cleared = labels.index[labels == self.calibration_.background]
+        if len(rows := np.flatnonzero(graph.ids.isin(cleared))) >= len(cleared) / 4:
+            return rows
+        return np.arange(0, graph.n_nodes, 1 + graph.n_nodes // len(cleared))
 
     def _store(self, data: Any) -> FeatureStore:
         return super()._store(data.store if isinstance(data, Nodes) else data)

@@ -10,15 +10,17 @@ from graphshape.graph import Graph
 from graphshape.graph.tables import is_category
 from graphshape.graph.text import MOST_CATEGORIES, memo_columns, text_columns
 from graphshape.runtime.errors import InputError, listed
+from graphshape.structure.timeline import time_span
 
-LARGEST_SHIFT = 1000
+LARGEST_SHIFT, OTHER_LENGTH = 1000, 1.5
 
 
 @dataclass(frozen=True)
 class Schema:
     """The fitted data's columns, if it names them, and the `categories` of its text columns.
 
-    Free text and memos have no categories, so their lists are empty.
+    Free text and memos have no categories, so their lists are empty. `span` is the length of
+    time that the transfers cover, or 0.
     """
 
     directed: bool
@@ -28,6 +30,7 @@ class Schema:
     node_columns: list[Any]
     edge_columns: list[Any]
     categories: dict[Any, list[str]]
+    span: float
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
@@ -42,7 +45,14 @@ class Schema:
         }
         has = bool((rows.amount != 1).any()), rows.time is not None
         names = tables[0].columns.tolist(), tables[1].columns.tolist()
-        return cls(graph.directed, *has, _median_amount(graph), *names, categories)
+        return cls(
+            graph.directed, *has, _median_amount(graph), *names, categories, time_span(graph)
+        )
+
+    def has_other_length(self, graph: Graph) -> bool:
+        """Return whether a ledger covers a much shorter or longer time than the fitted one."""
+        shorter, longer = sorted([self.span, time_span(graph)])
+        return 0 < OTHER_LENGTH * shorter < longer
 
     def check(self, graph: Graph, allow_drift: bool) -> None:
         """Raise `InputError` if the graph lacks what the model reads."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from graphshape.estimators.base import Estimator
 from graphshape.estimators.classifiers import Blend
 from graphshape.estimators.loading import ESTIMATORS
 from graphshape.estimators.networks import NetworkEstimator
@@ -87,13 +88,16 @@ class Model(_Transductive):
 
     def fit(self, store: FeatureStore, training: TrainingSet) -> Self:
         model = seeded_clone(self.estimator, training.seed)
-        settings = {"random_state": training.seed, "device": store.device}
+        settings: dict[str, Any] = {"random_state": training.seed, "device": store.device}
         settings["n_jobs"] = thread_count(None)
+        if isinstance(model, Estimator) and model.prevalence is None:
+            settings["prevalence"] = "labels"  # the test rows are a sample of the labelled ones
         model.set_params(**{k: v for k, v in settings.items() if k in model.get_params(deep=False)})
         self.estimator, arguments = model, list(inspect.signature(model.fit).parameters)
         labels = [training.train, training.validation]
         validates = "validation" in arguments
-        if isinstance(model, Blend) and len(labels[1]) < FEWEST_TO_WEIGH:
+        is_grouped = isinstance(model, Estimator) and training.groups is not None
+        if is_grouped or (isinstance(model, Blend) and len(labels[1]) < FEWEST_TO_WEIGH):
             validates = not training.may_pool
         if training.may_pool and not validates:
             labels = [pd.concat(labels), labels[1][:0]]
@@ -105,7 +109,13 @@ class Model(_Transductive):
             data = copy.copy(store.task.data)
             data.labels = None  # these include the test's
         train, validation = (part.set_axis(store.task.ids[part.index]).to_dict() for part in labels)
-        model.fit(data, train, **({"validation": validation} if validates else {}))
+        options: dict[str, Any] = {"validation": validation} if validates else {}
+        if is_grouped and not validates and training.groups is not None:
+            groups = training.groups.reindex(labels[0].index)
+            options["groups"] = (
+                groups.set_axis(store.task.ids[groups.index]) if groups.nunique() > 1 else None
+            )
+        model.fit(data, train, **options)
         self.probabilities = training.all_classes(model.predict_proba(data), model.classes_)
         return self
 
@@ -125,4 +135,44 @@ def _by_table(model: Any, store: FeatureStore, training: TrainingSet) -> np.ndar
     return learner.predict_proba(store, np.arange(training.n_rows), training.known)
 
 
-Contender = Baseline | Model
+@dataclass(eq=False)
+class Backtest(_Transductive):
+    """A contender that sees only what was known by `times`, which are by position of the row."""
+
+    contender: Baseline | Model
+    times: pd.Series
+
+    @property
+    def key(self) -> str:
+        return digest((self.contender.key, self.times.index.to_numpy(), self.times.to_numpy()))
+
+    def fit(self, store: FeatureStore, training: TrainingSet) -> Self:
+        past = store_known_by(store, self.times)
+        places = past.task.ids.get_indexer(store.task.ids)
+        train, validation = (
+            part.set_axis(places[part.index]) for part in (training.train, training.validation)
+        )
+        earlier = replace(training, train=train, validation=validation, n_rows=len(past.task.ids))
+        self.contender = copy.copy(self.contender).fit(past, earlier)
+        self.probabilities = np.where(
+            places[:, None] >= 0, self.contender.probabilities[places], np.nan
+        )
+        return self
+
+
+def store_known_by(store: FeatureStore, times: pd.Series) -> FeatureStore:
+    """Return the data without the transfers after their rows' times, or after the last time."""
+
+    def cut() -> FeatureStore:
+        task, data = store.task, copy.copy(store.task.data)
+        if task.graph.transfers.time is None:
+            return store
+        kept = task.transfers_before(times) & (task.graph.transfers.time <= times.max())
+        data.labels = pd.Series(0, task.ids[times.index])  # so that these rows stay
+        return FeatureStore(data.with_transfers(kept))
+
+    key = digest((times.index.to_numpy(), times.to_numpy()))
+    return store.get("past", key, cut, keep=2).on(store.device)
+
+
+Contender = Baseline | Model | Backtest

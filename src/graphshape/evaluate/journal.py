@@ -2,8 +2,10 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graphshape.ensemble.cross_fit import FoldJob, FoldResult, cross_fit
 from graphshape.evaluate.contenders import Contender
@@ -58,7 +60,9 @@ class Journal:
 def _key(store: FeatureStore, job: FoldJob[Contender]) -> str:
     """Return a digest of all that a job's result depends on."""
     training, (train, validation) = job.training, (job.training.train, job.training.validation)
-    arrays = job.held_out, train.index, train, validation.index, validation
+    arrays: tuple[Any, ...] = job.held_out, train.index, train, validation.index, validation
+    if training.groups is not None:
+        arrays += (pd.factorize(training.groups)[0],)
     numbers = b"|".join(np.asarray(array, dtype=np.int64).tobytes() for array in arrays)
     settings = training.n_classes, training.seed, training.may_pool, store.device
     names = __version__, store.task.fingerprint, job.model.key, settings

@@ -12,6 +12,22 @@ from sklearn import metrics
 
 Z_95 = 1.959964
 CALIBRATION_BINS = 10
+LOPSIDED = 0.85  # the commonest class's share from which accuracy says little
+
+
+def is_lopsided(counts: np.ndarray) -> bool:
+    """Whether one class is so common that the others are better judged by their ranking."""
+    return bool(counts.max() >= LOPSIDED * counts.sum())
+
+
+def resampled(truth: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return repeated rows in which the classes have these shares, and their effective number."""
+    weights = (shares / np.maximum(np.bincount(truth, minlength=len(shares)), 1))[truth]
+    order, size = np.argsort(truth, kind="stable"), max(100_000, len(truth))
+    points = (np.arange(size) + 0.5) / size * weights.sum()
+    return order[weights[order].cumsum().searchsorted(points)], weights.sum() ** 2 / (
+        weights**2
+    ).sum()
 
 
 def wilson_interval(share: float, count: float) -> list[float]:
@@ -22,7 +38,7 @@ def wilson_interval(share: float, count: float) -> list[float]:
     return [float(max(0.0, centre - half)), float(min(1.0, centre + half))]
 
 
-def cross_validated_interval(accuracy: float, count: int) -> list[float]:
+def cross_validated_interval(accuracy: float, count: float) -> list[float]:
     """The 95% interval of an accuracy on `count` held-out rows.
 
     Folds share their training rows, so their errors are not independent, and the final model is
@@ -44,7 +60,7 @@ def scores(
     against_rest = [(truth == code, probabilities[:, code]) for code in judged]
     ranked = {
         "roc_auc": metrics.roc_auc_score,
-        "average_precision": metrics.average_precision_score,
+        "average_precision": average_precision,
     }
     bins = calibration(truth, probabilities)
     return {
@@ -62,6 +78,10 @@ def scores(
             np.average((bins["accuracy"] - bins["confidence"]).abs(), weights=bins["rows"])
         ),
     }
+
+
+def average_precision(is_wanted: np.ndarray, ranks: np.ndarray) -> float:
+    return float(metrics.average_precision_score(is_wanted, ranks)) if is_wanted.any() else 0.0
 
 
 def balanced_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:

@@ -15,7 +15,7 @@ from graphshape.estimators.base import Estimator
 from graphshape.evaluate import metrics
 from graphshape.evaluate.attacks import as_version_of
 from graphshape.evaluate.bench import KEYS, Bench
-from graphshape.evaluate.contenders import Model
+from graphshape.evaluate.contenders import Backtest, Model, store_known_by
 from graphshape.evaluate.splits import Split, make_splits
 from graphshape.evaluate.studies import (
     ablation,
@@ -29,7 +29,9 @@ from graphshape.evaluate.studies import (
 from graphshape.features import FeatureStore
 from graphshape.graph import Graph
 from graphshape.graph.ids import Labels, labels_by_id
+from graphshape.graph.times import UNIX_1980
 from graphshape.runtime.errors import InputError, check_choice, check_count
+from graphshape.runtime.progress import note
 from graphshape.runtime.torch_state import all_bounded, checked_device
 from graphshape.tasks.folds import note_rare_classes
 
@@ -47,6 +49,8 @@ class Evaluation:
         truth, probabilities: the test rows' class numbers by position, split after split, and the
             model's predictions for them.
         first_model: a function that returns the model as it was fitted on the first split.
+        first_store: the data as that model saw it.
+        test_of_differences: returns the p-value of two models' differences, split by split.
     """
 
     tables: dict[str, pd.DataFrame]
@@ -56,13 +60,32 @@ class Evaluation:
     truth: pd.Series
     probabilities: np.ndarray
     first_model: Callable[[], Any]
+    first_store: FeatureStore
+    test_of_differences: Callable[[np.ndarray], float]
 
     @property
     def rival(self) -> pd.Series:
         """The row of scores of the best simpler method."""
         others = self.tables["scores"].iloc[1:]
         others = others[~others["model"].str.startswith(("TRI-GNN", "SA-GCN"))]
-        return others.loc[others["accuracy"].idxmax()]
+        return others.loc[others[self.headline].fillna(0).idxmax()]
+
+    @property
+    def p_value(self) -> float:
+        """The chance of the headline's difference from the rival's, if the two were equal."""
+        runs = self.tables["runs"].query("study == 'scores'").groupby("model")[self.headline]
+        ours, theirs = (
+            runs.get_group(row["model"]).to_numpy()
+            for row in (self.tables["scores"].iloc[0], self.rival)
+        )
+        return self.test_of_differences((ours - theirs)[~np.isnan(ours - theirs)])
+
+    @property
+    def headline(self) -> str:
+        """The metric to judge by: accuracy, or average precision if one class is nearly all."""
+        is_rare = metrics.is_lopsided(np.bincount(self.truth))
+        can_rank = self.tables["scores"]["average_precision"].notna().all()
+        return "average_precision" if is_rare and can_rank else "accuracy"
 
 
 def evaluate(
@@ -114,7 +137,9 @@ def evaluate(
     chosen = Model(BLENDS[task.key]() if model is None else model)
     for name in {"ablation", "sweep"} & set(studies):
         check_variable(chosen, name)
-    splits = make_splits(known, seed=seed) if splits is None else splits
+    splits = make_splits(known, data=store, seed=seed) if splits is None else splits
+    if splits and splits[0].times is not None and task.graph.transfers.time is None:
+        note("The edges have no times, so only the labels are split by time.")
     bench, first = Bench(task.ids, known, splits, journal, top, seed), next(scores(store, chosen))
     note_rare_classes(known, chosen.estimator.get_params().get("folds", 1))
     tampered = (
@@ -131,6 +156,8 @@ def evaluate(
         runs, probabilities = bench.run(experiments), np.concatenate(bench.predictions([first]))
         runs["against"] = runs["against"].replace("", first.model)
         tables = _summaries(runs, bench) | _test_tables(task.ids, probabilities, bench, per)
+        if all(times is not None for times in bench.times):
+            tables["periods"] = _periods(runs, bench)
         if "sweep" in studies and isinstance(network := network_of(chosen).estimator, TRIGNN):
             counts, edges = np.histogram(network.sample_distances(store), HISTOGRAM_BINS)
             tables["distances"] = pd.DataFrame(
@@ -141,12 +168,14 @@ def evaluate(
     def first_model() -> Any:
         with all_bounded(n_jobs):
             fitted: Any = bench.journal.model(FeatureStore(task, checked_device(device)), job)
+        fitted = fitted.contender if isinstance(fitted, Backtest) else fitted
         if not isinstance(estimator := copy.copy(fitted.estimator), Estimator):
             return estimator
         estimator.classes_ = bench.classes.to_numpy(object)[estimator.classes_]
         return estimator.set_params(n_jobs=n_jobs)
 
-    pooled = bench.classes, pd.concat(bench.tests), probabilities, first_model
+    seen = store if bench.times[0] is None else store_known_by(store, bench.times[0])
+    pooled = bench.classes, pd.concat(bench.tests), probabilities, first_model, seen, bench.p_value
     return Evaluation(tables | {"runs": runs}, bench.classes[bench.rarest], len(splits), *pooled)
 
 
@@ -165,6 +194,20 @@ def _summaries(runs: pd.DataFrame, bench: Bench) -> dict[str, pd.DataFrame]:
         )
         for study, rows in table.reset_index().groupby("study", sort=False)
     }
+
+
+def _periods(runs: pd.DataFrame, bench: Bench) -> pd.DataFrame:
+    """Return each model's scores in each period of a back-test, with its first and last time."""
+    periods = []
+    for number, (times, test) in enumerate(zip(bench.times, bench.tests, strict=True), 1):
+        assert times is not None
+        start, end = times[test.index].agg(["min", "max"])
+        periods.append({"split": number, "start": start, "end": end, "rows": len(test)})
+    table = pd.DataFrame(periods)
+    if table["end"].max() >= UNIX_1980:
+        table[["start", "end"]] = table[["start", "end"]].apply(pd.to_datetime, unit="s")
+    scored = runs[runs["study"] == "scores"].drop(columns=["study", "setting", "value", "against"])
+    return table.merge(scored, on="split")
 
 
 def _test_tables(

@@ -1,14 +1,23 @@
 """Ways to part labelled rows into training, validation and test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphshape.graph.ids import Labels, check_classes, known_labels
+from graphshape.ensemble.planning import holdout_groups
+from graphshape.features import FeatureStore
+from graphshape.graph.ids import Labels, check_classes, known_labels, locate_labels
 from graphshape.graph.tables import as_floats
 from graphshape.runtime.errors import InputError, check_between, check_count, listed, quoted
-from graphshape.tasks.folds import fold_without, group_folds, round_robin, shuffled_by_class
+from graphshape.tasks.folds import (
+    fold_without,
+    forward_folds,
+    group_folds,
+    round_robin,
+    shuffled_by_class,
+)
 
 PARTS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "dev": 1, "test": 2}
 REPEATS_OF_ONE_SPLIT = 5
@@ -20,13 +29,16 @@ class Split:
     """Ids. Models train on `train`, may choose settings by `validation`, and never see `test`.
 
     `may_pool` says that `validation` was merely set aside from the training rows, so a model that
-    would rather cross-validate may take it back.
+    would rather cross-validate may take it back. `groups` and `times` are by id, if the split
+    follows them. With `times`, models see no transfer from after a row's time or the test's end.
     """
 
     train: pd.Index
     validation: pd.Index
     test: pd.Index
     may_pool: bool = False
+    groups: pd.Series | None = field(default=None, repr=False)
+    times: pd.Series | None = field(default=None, repr=False)
 
 
 def make_splits(
@@ -38,6 +50,7 @@ def make_splits(
     parts: pd.Series | None = None,
     groups: pd.Series | None = None,
     times: pd.Series | None = None,
+    data: Any = None,
     seed: int = 0,
 ) -> list[Split]:
     """Stratified folds, unless one other way is chosen. A fifth of the training rows validate.
@@ -48,6 +61,8 @@ def make_splits(
         parts: by id, "train", "validation" or "test"; a row without one is left out.
         groups: by id; no group is on both sides of a split.
         times: by id; the rows form `folds` + 1 periods, and each is tested after all before it.
+        data: the graph or the set. Folds and `test_share` then keep whole rings, and graphs that
+            share transfers, on one side.
 
     >>> [len(split.test) for split in make_splits(dict(enumerate("ab" * 6)), folds=3)]
     [4, 4, 4]
@@ -61,11 +76,18 @@ def make_splits(
     check_count("--folds", folds, 2)
     check_count("--repeats", repeats, 1)
     random, splits = np.random.RandomState(seed), []
+    if data is not None and parts is None and groups is None and times is None:
+        groups = _inferred_groups(data, known)
+    if times is not None:
+        times = pd.Series(as_floats(_complete(times, known.index)), known.index)
     for _ in range(repeats):
         validation = rows[:0]
         if parts is not None:
             train, validation, test = _given(parts.reindex(known.index))
             pairs = [(train, test)]
+        elif test_share is not None:
+            numbers = rows if groups is None else groups[known.index].to_numpy()
+            pairs = _by_share(codes, numbers, test_share, random)
         elif groups is not None:
             if (values := _complete(groups, known.index)).nunique() < 2:
                 raise InputError(
@@ -76,9 +98,7 @@ def make_splits(
                 for test in group_folds(values, codes, folds, random)
             ]
         elif times is not None:
-            pairs = _by_time(as_floats(_complete(times, known.index)), folds)
-        elif test_share is not None:
-            pairs = _by_share(codes, test_share, random)
+            pairs = forward_folds(times.to_numpy(), folds)
         else:
             pairs = [
                 (np.setdiff1d(rows, test), test)
@@ -94,7 +114,8 @@ def make_splits(
             inner = fold_without(train, rows[:0], codes, random)
             chosen = (train, validation) if len(validation) else (inner.train, inner.validation)
             named = [known.index[np.sort(part)] for part in (*chosen, test)]
-            splits.append(Split(named[0], named[1], named[2], may_pool=not len(validation)))
+            seen = None if times is None else times.iloc[np.union1d(train, test)]
+            splits.append(Split(named[0], named[1], named[2], not len(validation), groups, seen))
     return splits
 
 
@@ -116,18 +137,20 @@ def _given(parts: pd.Series) -> list[np.ndarray]:
     return [np.flatnonzero(codes == part) for part in range(3)]
 
 
-def _by_share(codes: np.ndarray, share: float, random: np.random.RandomState) -> Parts:
+def _by_share(
+    codes: np.ndarray, groups: np.ndarray, share: float, random: np.random.RandomState
+) -> Parts:
+    """Draw a share of the groups, stratified by their first rows' classes."""
     check_between("--test-share", share, 0, 1)
-    order = shuffled_by_class(np.arange(len(codes)), codes, random)
-    is_test = np.diff(np.floor(np.arange(len(codes) + 1) * share + 1e-9)) > 0
-    return [(order[~is_test], order[is_test])]
+    _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
+    order = shuffled_by_class(np.arange(len(firsts)), codes[firsts], random)
+    is_drawn = np.diff(np.floor(np.arange(len(order) + 1) * share + 1e-9)) > 0
+    rows = np.argsort(np.argsort(order)[numbers], kind="stable")
+    is_test = np.isin(numbers[rows], order[is_drawn])
+    return [(rows[~is_test], rows[is_test])]
 
 
-def _by_time(times: np.ndarray, folds: int) -> Parts:
-    cuts = np.quantile(times, np.arange(1, folds + 1) / (folds + 1), method="inverted_cdf")
-    periods = np.searchsorted(cuts, times)  # equal times stay together
-    if len(later := np.unique(periods)[1:]) == 0:
-        raise InputError("Nearly all labelled rows have the same time. Split another way.")
-    return [
-        (np.flatnonzero(periods < period), np.flatnonzero(periods == period)) for period in later
-    ]
+def _inferred_groups(data: Any, labels: pd.Series) -> pd.Series | None:
+    store = data if isinstance(data, FeatureStore) else FeatureStore(data)
+    groups, _ = holdout_groups(store, locate_labels(labels, store.task.ids))
+    return None if groups is None else pd.Series(groups, store.task.ids, name="groups")

@@ -10,7 +10,7 @@ from graphshape.estimators import SAGCN, TRIGNN, GraphClassifier, NodeClassifier
 from graphshape.estimators.networks import NetworkEstimator
 from graphshape.evaluate import attacks
 from graphshape.evaluate.baselines import baselines
-from graphshape.evaluate.contenders import Contender, Model
+from graphshape.evaluate.contenders import Baseline, Model
 from graphshape.features import FeatureStore
 from graphshape.runtime.errors import InputError
 from graphshape.structure.alignment import CHANNELS
@@ -34,7 +34,7 @@ class Experiment:
 
     study: str
     model: str
-    contender: Contender
+    contender: Baseline | Model
     store: FeatureStore
     setting: str = ""
     value: float = np.nan

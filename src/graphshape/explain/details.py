@@ -1,6 +1,5 @@
 """The nodes and transfers that an explanation lists, and the part of the graph that it draws."""
 
-from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,12 +9,13 @@ import pandas as pd
 from graphshape.explain.removal import effects_of_removal
 from graphshape.graph import Graph, GraphSet
 from graphshape.learners.attribution import Attribution
-from graphshape.structure.cycles import LONGEST_CYCLE, STEPS_PER_NODE
+from graphshape.structure.cycles import LONGEST_CYCLE, cycle_through
 from graphshape.tasks.folds import UNKNOWN
 from graphshape.topology.neighbourhoods import by_falling_degree
 
 LEAST_EFFECT = 0.005  # anything smaller would be shown as 0.00
-MOST_NODES, MOST_TRANSFERS, MOST_DRAWN = 5, 6, 20
+STATED = ["source", "target", "weight", "time", "amount", "currency", "reference"]
+MOST_NODES, MOST_TRANSFERS, MOST_DRAWN, MOST_CITED = 5, 6, 20, 40
 
 
 class Details(NamedTuple):
@@ -35,8 +35,13 @@ NO_DETAILS = Details(
 )
 
 
-def around_node(case: Attribution, graph: Graph, known: np.ndarray, classes: np.ndarray) -> Details:
-    """Return the neighbours and transfers that matter to a node, and its surroundings to draw."""
+def around_node(
+    case: Attribution, graph: Graph, known: np.ndarray, classes: np.ndarray, cited: list[np.ndarray]
+) -> Details:
+    """Return the neighbours and transfers that matter to a node, and its surroundings to draw.
+
+    The drawing holds the transfers that its reasons have `cited`.
+    """
     effects = pd.Series(case.nodes, dtype=float)
     effects = effects[effects > LEAST_EFFECT].nlargest(MOST_NODES)
     nodes = effects.index.to_numpy(dtype=np.int64)
@@ -45,22 +50,22 @@ def around_node(case: Attribution, graph: Graph, known: np.ndarray, classes: np.
     links = [np.intersect1d(graph.symmetrised[[node]].indices, partners)[:1] for node in nodes]
     beside = [graph.symmetrised[[node]].indices for node in nodes if node in partners]
     closing = pd.Series(np.concatenate([partners[:0], *beside])).loc[lambda seen: seen.duplicated()]
-    wanted = [
-        [case.row],
-        nodes,
-        _shortest_cycle(graph, case.row),
-        *links,
-        partners[: MOST_DRAWN // 2],
-        closing[:4],
-    ]
-    drawn = pd.unique(np.concatenate(wanted).astype(np.int64))[:MOST_DRAWN]
+    cycle = _ends(
+        graph,
+        cycle_through(
+            graph, case.row, range(3, LONGEST_CYCLE + 1 if graph.directed and not cited else 0)
+        ),
+    )
+    drawn = _drawn(
+        graph, cited, [[case.row], nodes], [cycle, *links, partners[: MOST_DRAWN // 2], closing[:4]]
+    )
     labels = pd.Series(classes[known[drawn]], graph.ids[drawn], dtype=object)[
         known[drawn] != UNKNOWN
     ]
     scene = _among(graph, drawn, labels)
 
-    touches = (rows.source == case.row) | (rows.target == case.row)
-    incident = rows.take(np.flatnonzero(touches))
+    touching = np.flatnonzero((rows.source == case.row) | (rows.target == case.row))
+    incident = rows.take(touching)
     others = incident.source + incident.target - case.row
     shares = np.abs(incident.amount) / np.maximum(
         pd.Series(np.abs(incident.amount)).groupby(others).transform("sum"), 1e-300
@@ -73,26 +78,40 @@ def around_node(case: Attribution, graph: Graph, known: np.ndarray, classes: np.
             "effect": effects.to_numpy(),
         }
     )
-    transfers = Graph(incident.take(ranks.index.to_numpy()), None, graph.ids, graph.directed).edges
+    transfers = transfers_table(graph, touching[ranks.index])
     return Details(table, transfers, scene, graph.ids[case.row])
 
 
-def _shortest_cycle(graph: Graph, origin: int) -> list[int]:
-    """Return the other nodes of a shortest directed cycle of 3 or more, if one is found soon."""
-    matrix, paths, seen = graph.adjacency, deque([[origin]]), {origin}
-    while graph.directed and paths and len(seen) < STEPS_PER_NODE:
-        path = paths.popleft()
-        receivers = matrix.indices[matrix.indptr[path[-1]] : matrix.indptr[path[-1] + 1]]
-        if len(path) > 2 and origin in receivers:
-            return path[1:]
-        if len(path) < LONGEST_CYCLE:
-            paths += [[*path, node] for node in receivers.tolist() if node not in seen]
-            seen.update(receivers.tolist())
-    return []
+def transfers_table(graph: Graph, rows: np.ndarray) -> pd.DataFrame:
+    """Return these transfers as `graph.edges` does, and with their details."""
+    transfers = graph.transfers.take(rows)
+    ends = {"source": graph.ids[transfers.source], "target": graph.ids[transfers.target]}
+    table = pd.DataFrame(ends | {"weight": transfers.amount})
+    if transfers.time is not None:
+        table["time"] = transfers.time
+    others = pd.DataFrame(transfers.features).drop(columns=STATED, errors="ignore")
+    return pd.concat([table, transfers.details, others], axis=1)
+
+
+def _ends(graph: Graph, rows: np.ndarray) -> np.ndarray:
+    return np.column_stack([graph.transfers.source[rows], graph.transfers.target[rows]]).ravel()
+
+
+def _drawn(graph: Graph, cited: list[np.ndarray], first: list[Any], then: list[Any]) -> np.ndarray:
+    """Return the nodes to draw: `first`, those of cited transfers while they fit, and the rest."""
+    nodes = pd.unique(np.concatenate(first).astype(np.int64))
+    for place, rows in enumerate(cited):
+        more = pd.unique(np.append(nodes, _ends(graph, rows)))
+        nodes = more[:MOST_CITED] if not place or len(more) <= MOST_DRAWN else nodes
+    room = max(len(nodes) + 3, MOST_DRAWN // 2) if cited else MOST_DRAWN
+    return pd.unique(np.concatenate([nodes, *then]).astype(np.int64))[:room]
 
 
 def within_graph(
-    case: Attribution, graph: Graph, logits: Callable[[GraphSet], np.ndarray] | None
+    case: Attribution,
+    graph: Graph,
+    logits: Callable[[GraphSet], np.ndarray] | None,
+    cited: list[np.ndarray],
 ) -> Details:
     """Return a graph's core to draw and, given the model's `logits`, the parts that matter."""
     table, transfers, first = *NO_DETAILS[:2], np.empty(0, dtype=np.int64)
@@ -107,14 +126,14 @@ def within_graph(
             {"effect": pairs.reindex(rows.pair_keys()).to_numpy(), "size": np.abs(rows.amount)}
         )
         kept = ranked.dropna().nlargest(MOST_TRANSFERS, ["effect", "size"]).index.to_numpy()
-        transfers = graph.edges.iloc[kept].reset_index(drop=True)
+        transfers = transfers_table(graph, kept)
         first = np.concatenate([nodes.index, rows.source[kept], rows.target[kept]])
     busiest = by_falling_degree(graph)[: MOST_DRAWN // 4]
     heaviest = graph.transfers.take(np.argsort(-np.abs(graph.transfers.amount), kind="stable"))
     attached = np.isin(heaviest.source, busiest) | np.isin(heaviest.target, busiest)
     ends = np.column_stack([heaviest.source, heaviest.target])
-    wanted = [first, busiest, ends[attached].ravel(), ends.ravel(), np.arange(graph.n_nodes)]
-    drawn = pd.unique(np.concatenate(wanted).astype(np.int64))[:MOST_DRAWN]
+    others = [busiest, ends[attached].ravel(), ends.ravel(), np.arange(graph.n_nodes)]
+    drawn = _drawn(graph, cited, [first], others)
     return Details(table, transfers, _among(graph, drawn, None), None)
 
 

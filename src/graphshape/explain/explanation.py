@@ -1,13 +1,16 @@
 """The explanation of one prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from graphshape.explain.wording import number
 from graphshape.graph import Graph
+from graphshape.graph.history import moment_in_words
+from graphshape.graph.times import UNIX_1980
 from graphshape.runtime.errors import quoted
+
+MOST_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,12 @@ class Explanation:
         reasons: `reason` in words, the `kind` and name of its `column`, `over` whom it is taken,
             and `effect`. The strongest for the class come first, then any against.
         nodes: `id`, `given` label and `effect` of the neighbours or members that matter.
-        transfers: `source`, `target` and `weight` of the transfers that matter.
+        transfers: `source`, `target` and `weight` of the transfers that matter and, where the data
+            has them, `time`, `reference`, `currency` and the `amount` before any conversion.
         similar: `id`, `label` and `distance` of the most similar labelled cases.
         scene: the part of the graph to draw, with the labels known there.
         centre: the id of the explained node in `scene`; `None` for a whole graph.
+        cited: by each reason that speaks of a cycle or a chain, its transfers, likewise.
     """
 
     id: Any
@@ -36,6 +41,28 @@ class Explanation:
     transfers: pd.DataFrame
     scene: Graph | None
     centre: Any
+    cited: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def cited_headings(self) -> dict[str, pd.DataFrame]:
+        """The cited transfers by their heading in `sections`. Equal lists come once."""
+        numbers = {reason: k for k, reason in enumerate(self.reasons["reason"], 1)}
+        groups: list[tuple[pd.DataFrame, list[str]]] = []
+        for reason, table in self.cited.items():
+            if not (same := [group for group in groups if group[0].equals(table)]):
+                groups.append((table, [str(numbers[reason])]))
+            else:
+                same[0][1].append(str(numbers[reason]))
+        return {f"Transfers behind reason{'s' * (len(n) > 1)} {', '.join(n)}": t for t, n in groups}
+
+    def accounts_behind(self, reason: str) -> list[Any]:
+        """Return the nodes of the cycle or chain that a reason cites, in order."""
+        table = self.cited.get(reason)
+        return (
+            []
+            if table is None
+            else list(dict.fromkeys(table[["source", "target"]].to_numpy().ravel()))
+        )
 
     def sections(self) -> dict[str, list[str]]:
         """Return the explanation as lines of text under headings."""
@@ -54,10 +81,14 @@ class Explanation:
         lines["Nodes that mattered"] = [
             f"{row.id}{_labelled(row.given)} [{row.effect:+.2f}]" for row in self.nodes.itertuples()
         ]
-        lines["Transfers that mattered"] = [
-            f"{row.source} {arrow} {row.target}" + f": {number(row.weight)}" * has_amounts
-            for row in self.transfers.itertuples()
-        ]
+        for heading, table in (
+            {"Transfers that mattered": self.transfers} | self.cited_headings
+        ).items():
+            listed = table.head(MOST_LISTED).to_dict("records")
+            lines[heading] = [_transfer(row, arrow, has_amounts) for row in listed]
+            lines[heading] += [f"and {len(table) - MOST_LISTED:,} more"] * (
+                len(table) > MOST_LISTED
+            )
         lines["Most similar labelled cases"] = [
             f"{row.id}{_labelled(row.label)}" for row in self.similar.itertuples()
         ]
@@ -77,3 +108,21 @@ class Explanation:
 
 def _labelled(label: Any) -> str:
     return "" if pd.isna(label) else f", labelled {quoted(label)}"
+
+
+def _transfer(row: dict[Any, Any], arrow: str, has_amounts: bool) -> str:
+    """Return a transfer as its row in the user's table has it."""
+    row = {
+        name: row[name]
+        for name in ("source", "target", "weight", "amount", "currency", "time", "reference")
+        if name in row and not pd.isna(row[name])
+    }
+    amount, parts = row.get("amount", row["weight"]), []
+    if has_amounts:
+        exact = f"{amount:,.2f}" if round(amount, 2) == amount and amount % 1 else f"{amount:,.15g}"
+        parts.append(f"{exact} {row.get('currency', '')}".strip())
+    if "time" in row:
+        parts.append(moment_in_words(row["time"], row["time"] >= UNIX_1980))
+    if "reference" in row:
+        parts.append(f"reference {row['reference']}")
+    return f"{row['source']} {arrow} {row['target']}{': ' * bool(parts)}{', '.join(parts)}"

@@ -11,10 +11,22 @@ from graphshape.features import FeatureStore, Meaning
 from graphshape.features.columns import Column
 from graphshape.features.flows import Flows
 from graphshape.features.registry import FittedFamily
+from graphshape.graph.history import duration_in_words, has_dates
 from graphshape.graph.tables import as_floats
+from graphshape.graph.text import has_word
 from graphshape.structure.aggregates import groups_of
 
 MOST_SAMPLED = 20_000
+INDIRECT = ("surroundings", "neighbours' neighbours")
+
+
+def number(value: float) -> str:
+    """Format a number for a reason.
+
+    >>> number(12345.678), number(0.012345), number(3e21)
+    ('12,346', '0.0123', '3e+21')
+    """
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
 
 
 class Facts:
@@ -23,6 +35,7 @@ class Facts:
     def __init__(self, store: FeatureStore, families: list[FittedFamily]) -> None:
         self.store, self.families, self.graph = store, families, store.task.graph
         self._values, self._sample = cache(self._find), cache(self._sorted_sample)
+        self._source = cache(self._family_of)
         self._pooling = cache(lambda over: store.task.pooling_steps(over)[-1])
 
     def values(self, column: Column) -> np.ndarray | None:
@@ -35,7 +48,53 @@ class Facts:
 
     def meaning(self, column: Column) -> Meaning:
         source = self._source(column.kind, column.name, bool(column.over))
-        return (Flows() if source is None else source.family).describe(column.name)
+        return (
+            Flows().describe(column.name)
+            if source is None
+            else source.family.describe(column.name, source.state)
+        )
+
+    def subject(self, column: Column) -> str:
+        """Return the name under which a column's effect is summed with those of like columns."""
+        source = self._source(column.kind, column.name, bool(column.over))
+        return column.name if source is None else source.family.subject(column.name)
+
+    def evidence(self, column: Column, row: int) -> np.ndarray:
+        """Return the positions of the transfers behind a row's column, such as a cycle's.
+
+        If the column is pooled, they are those of the node with the greatest value.
+        """
+        source, none = (
+            self._source(column.kind, column.name, bool(column.over)),
+            np.empty(0, np.int64),
+        )
+        if source is None or not source.family.per_node or column.over in INDIRECT:
+            return none
+        nodes = self.group(row, column.over) if column.over else np.array([row])
+        values = self._values(column.kind, column.name, "", bool(column.over))
+        if values is None or not ((values := np.nan_to_num(values[nodes])) > 0).any():
+            return none
+        return source.family.evidence(
+            self.store, source.state, column.name, int(nodes[values.argmax()])
+        )
+
+    def in_words(self, column: Column, value: float) -> str:
+        """Return a value of a column, with its unit."""
+        unit = "" if column.kind == "attribute" else self.meaning(column).unit
+        if unit == "time":
+            return duration_in_words(value, self._has_dates)
+        if unit == "factor":
+            return (
+                f"{np.expm1(value):.1%} apart"
+                if value < np.log(2)
+                else f"a factor of {number(np.exp(value))}"
+            )
+        return f"{number(value)} {self._currency if unit == 'amount' else ''}".strip()
+
+    def has_word(self, column: Column, node: int) -> bool:
+        """Return whether a node's text holds the word that a column of the kind "word" counts."""
+        cells = _named(self.graph.features, column.condition)
+        return cells is not None and bool(has_word(cells.iloc[[node]], column.name)[0])
 
     def group(self, row: int, over: str) -> np.ndarray:
         """Return the nodes that a row's column is pooled over, or the first step towards them."""
@@ -67,7 +126,7 @@ class Facts:
         )
         return flags.to_numpy(dtype=np.float64, na_value=0)
 
-    def _source(self, kind: str, name: str, is_pooled: bool) -> FittedFamily | None:
+    def _family_of(self, kind: str, name: str, is_pooled: bool) -> FittedFamily | None:
         for fitted in self.families:
             is_in_place = self.store.task.rows_are_nodes or fitted.family.per_node == is_pooled
             if fitted.family.kind == kind and is_in_place:
@@ -75,6 +134,18 @@ class Facts:
                 if isinstance(table, pd.DataFrame) and name in table.columns.astype(str):
                     return fitted
         return None
+
+    @cached_property
+    def _has_dates(self) -> bool:
+        return has_dates(self.graph)
+
+    @cached_property
+    def _currency(self) -> str:
+        """The currency of all amounts, if they state one and were not converted."""
+        details = self.graph.transfers.details
+        if details is None or "currency" not in details or "amount" in details:
+            return ""
+        return str(codes[0]) if len(codes := details["currency"].dropna().unique()) == 1 else ""
 
     @cached_property
     def _arcs_by_end(self) -> dict[str, sparse.csr_array]:

@@ -10,7 +10,7 @@ import pandas as pd
 from graphshape.explain.drift import MOST_SAMPLED, Distribution, distributions_of, drifted
 from graphshape.features import FeatureStore
 from graphshape.features.attributes import attribute_encoder, encoded_attributes
-from graphshape.features.encoding import TableEncoder, WordEncoder
+from graphshape.features.encoding import Encoder, SparseEncoder, TableEncoder
 from graphshape.features.summary import gap_shares, summary_features
 from graphshape.features.topics import Topics
 from graphshape.runtime.parallel import map_chunks
@@ -24,7 +24,7 @@ USUAL_SHARE, MARGIN, MOSTLY_COVERED = 0.95, 1.2, 0.9
 class Embedding:
     """Places rows by their scaled summary features and, if attributes are words, their topics."""
 
-    attributes: TableEncoder | WordEncoder | None
+    attributes: Encoder | None
     topics: Topics | None
     summary: TableEncoder
     topic_weight: float = 2.0
@@ -64,7 +64,7 @@ class Reference:
     def fit(cls, store: FeatureStore, codes: pd.Series) -> Self:
         """Remember the labelled rows, given their class numbers by position."""
         encoder, topics, rows = attribute_encoder(store), None, codes.index.to_numpy()
-        if isinstance(encoder, WordEncoder):
+        if isinstance(encoder, SparseEncoder):
             words = encoded_attributes(store, encoder)
             topics = Topics.fit(words[:: 1 + words.shape[0] // MOST_SAMPLED])
         order = shuffled_by_class(np.arange(len(rows)), codes.to_numpy(), np.random.RandomState(0))
@@ -87,18 +87,19 @@ class Reference:
             float(usual(gap_shares(store, encoder)[rows])),
         )
 
-    def unfamiliar(self, store: FeatureStore) -> np.ndarray:
-        """Return, for each row, whether it is unlike every labelled one."""
-        points = self.embedding(store, np.arange(len(store.task.ids)))
+    def unfamiliar(self, store: FeatureStore, rows: np.ndarray | None = None) -> np.ndarray:
+        """Return, for each row or for each of these, whether it is unlike every labelled one."""
+        rows = np.arange(len(store.task.ids)) if rows is None else rows
+        points = self.embedding(store, rows)
         chunks = map_chunks(partial(_nearest, points, self.points), len(points), None, BLOCK)
         # A gap is scaled to the mean, so by distance alone a row of gaps would look typical.
-        gaps = gap_shares(store, self.embedding.attributes)
+        gaps = gap_shares(store, self.embedding.attributes)[rows]
         lacks_more = (gaps > self.usual_gaps) & (
             gaps >= min(1, self.usual_gaps + self.notable_gaps)
         )
         is_unfamiliar = (np.concatenate(chunks) > self.radius) | lacks_more
         if store.task.fingerprint == self.fingerprint:
-            is_unfamiliar[self.labelled] = False
+            is_unfamiliar &= ~np.isin(rows, self.labelled)
         return is_unfamiliar
 
     def similar(self, store: FeatureStore, rows: np.ndarray, count: int) -> list[pd.DataFrame]:

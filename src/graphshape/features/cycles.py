@@ -1,12 +1,19 @@
 """Short cycles and triangles through each node."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from graphshape.features.family import FeatureFamily, Meaning
 from graphshape.features.store import FeatureStore
 from graphshape.structure.aggregates import summarise
-from graphshape.structure.cycles import cycle_counts, shared_neighbours
+from graphshape.structure.cycles import (
+    LONGEST_CYCLE,
+    cycle_counts,
+    cycle_through,
+    shared_neighbours,
+)
 
 MEANINGS = {f"{k}_cycles": f"number of cycles of {k} through it" for k in (3, 4, 5)} | {
     "longer_cycles": "number of longer cycles through it",
@@ -17,6 +24,10 @@ MEANINGS = {f"{k}_cycles": f"number of cycles of {k} through it" for k in (3, 4,
     "overlap_spread": "spread of the share of partners in common",
     "min_overlap": "least share of partners in common with a partner",
     "max_overlap": "greatest share of partners in common with a partner",
+}
+LENGTHS = {f"{k}_cycles": range(k, k + 1) for k in (3, 4, 5)} | {
+    "longer_cycles": range(6, LONGEST_CYCLE + 1),
+    "shortest_cycle": range(3, LONGEST_CYCLE + 1),
 }
 
 
@@ -36,5 +47,8 @@ class Cycles(FeatureFamily):
         table[names] = summarise(shared, overlaps[:, None])[..., 0]
         return table.iloc[rows]
 
-    def describe(self, name: str) -> Meaning:
+    def describe(self, name: str, state: Any = None) -> Meaning:
         return Meaning(MEANINGS[name])
+
+    def evidence(self, store: FeatureStore, state: None, name: str, node: int) -> np.ndarray:
+        return cycle_through(store.task.graph, node, LENGTHS.get(name, ()))

@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
 import pandas as pd
 
 from graphshape.features.columns import Columns
@@ -9,7 +10,10 @@ from graphshape.features.store import FeatureStore
 
 
 class Meaning(NamedTuple):
-    """A column in plain words, and its unit: "amount" or "time" for the data's own, or any name."""
+    """A column in plain words, and its unit.
+
+    That is "amount" or "time" for the data's own, "factor" for the logarithm of one, or any name.
+    """
 
     text: str
     unit: str = ""
@@ -47,6 +51,14 @@ class FeatureFamily(Protocol):
         `Columns` are taken as they are.
         """
 
-    def describe(self, name: str) -> Meaning:
+    def describe(self, name: str, state: Any) -> Meaning:
         """Return what the named column means, for reasons."""
         return Meaning(name.replace("_", " "))
+
+    def subject(self, name: str) -> str:
+        """Return a name that columns which say nearly the same share. They give one reason."""
+        return name
+
+    def evidence(self, store: FeatureStore, state: Any, name: str, node: int) -> np.ndarray:
+        """Return the positions of the transfers behind a node's value, for its reason to list."""
+        return np.empty(0, dtype=np.int64)

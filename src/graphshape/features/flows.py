@@ -1,19 +1,24 @@
 """Statistics of each node's transfers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphshape.features.encoding import TableEncoder
 from graphshape.features.family import FeatureFamily, Meaning
+from graphshape.features.memos import memo_names
 from graphshape.features.store import FeatureStore, cached
+from graphshape.features.timing import Windows
 from graphshape.graph import Graph
+from graphshape.graph.history import has_dates
 from graphshape.runtime.errors import InputError
 from graphshape.runtime.progress import step
 from graphshape.structure.aggregates import SUMMARIES, groups_of, summarise
 from graphshape.structure.centrality import pagerank, side_by_side
 from graphshape.structure.flows import flow_statistics
+from graphshape.structure.timeline import time_span
 from graphshape.structure.transfer_statistics import transfer_statistics
 
 MEANINGS = {
@@ -39,6 +44,15 @@ for name, interval in (
         MEANINGS[f"{prefix}_{name}"] = Meaning(f"{word} {interval.format('')}", "time")
 for name, word in zip(SUMMARIES, ("mean", "spread of the", "least", "greatest"), strict=True):
     MEANINGS[f"{name}_neighbour_degree"] = Meaning(f"{word} number of a partner's partners")
+GROWING = (
+    "in_transfers",
+    "out_transfers",
+    "self_transfers",
+    "in_amount",
+    "out_amount",
+    "time_span",
+)
+SAME_PERIOD = 0.15  # the log of a ratio of lengths
 DIRECTIONS = {"in": "received", "out": "sent"}
 BY_DIRECTION = {
     "transfers": Meaning("number of transfers {}"),
@@ -46,7 +60,7 @@ BY_DIRECTION = {
     "mean_amount": Meaning("mean amount {}", "amount"),
     "min_amount": Meaning("smallest amount {}", "amount"),
     "max_amount": Meaning("largest amount {}", "amount"),
-    "amount_spread": Meaning("variety of the amounts {}"),
+    "amount_spread": Meaning("usual difference between two amounts {}", "factor"),
     "negative_share": Meaning("share of negative amounts {}"),
     "mean_repeats": Meaning("transfers {} per partner"),
     "max_repeats": Meaning("most transfers {} with one partner"),
@@ -60,10 +74,30 @@ def node_flows(store: FeatureStore) -> pd.DataFrame:
 
 
 @cached
+def fit_period(store: FeatureStore) -> Windows:
+    """Return the length of a ledger's period, to two digits. Counts are per that length."""
+    graph = store.task.graph
+    unit = 86_400 if has_dates(graph) else 1
+    length = unit * float(f"{time_span(graph) / unit:.2g}") * store.task.rows_are_nodes
+    return Windows([length] if length else [], has_dates(graph))
+
+
+def as_rates(store: FeatureStore, table: pd.DataFrame, period: Windows) -> pd.DataFrame:
+    """Return the table with what grows in time scaled to the fitted period, if this one differs."""
+    if not period.lengths or not (span := time_span(store.task.graph)):
+        return table
+    if abs(np.log(factor := period.lengths[0] / span)) < SAME_PERIOD:
+        return table
+    return table.assign(**{name: table[name] * factor for name in GROWING if name in table})
+
+
+@cached
 def edge_encoder(store: FeatureStore) -> TableEncoder | None:
-    """Fit the encoder of the transfers' own columns; `None` if there are none."""
-    columns = store.task.graph.transfers.features
-    return None if columns is None else TableEncoder.fit(columns)
+    """Fit the encoder of the transfers' own columns but memos; `None` if there are none."""
+    columns, memos = store.task.graph.transfers.features, memo_names(store)
+    if columns is None or len(memos) == columns.shape[1]:
+        return None
+    return TableEncoder.fit(columns.drop(columns=memos))
 
 
 def edge_column_names(encoder: TableEncoder | None) -> list[str]:
@@ -94,6 +128,7 @@ class FlowState:
 
     edge_encoder: TableEncoder | None
     with_roles: bool
+    period: Windows = field(default_factory=lambda: Windows([], False))
     teleport: float = 0.15
 
 
@@ -104,7 +139,7 @@ class Flows(FeatureFamily):
 
     def fit(self, store: FeatureStore) -> FlowState:
         # Where rows are nodes, the degrees and the pooling over neighbours say the same as roles.
-        return FlowState(edge_encoder(store), with_roles=not store.task.rows_are_nodes)
+        return FlowState(edge_encoder(store), not store.task.rows_are_nodes, fit_period(store))
 
     def transform(self, store: FeatureStore, state: FlowState, rows: slice) -> pd.DataFrame:
         step("Describing each node's flows")
@@ -112,7 +147,10 @@ class Flows(FeatureFamily):
         ranks = pagerank(store.task.data, state.teleport) * np.diff(offsets).repeat(
             np.diff(offsets)
         )
-        parts = [flows, transfer_statistics(graph).assign(pagerank=ranks.round(6))]
+        parts = [
+            as_rates(store, flows, state.period),
+            transfer_statistics(graph).assign(pagerank=ranks.round(6)),
+        ]
         if state.edge_encoder is not None:
             parts.append(edge_column_means(graph, state.edge_encoder))
         if state.with_roles:
@@ -122,10 +160,13 @@ class Flows(FeatureFamily):
             parts.append(neighbour_degrees(graph))
         return pd.concat(parts, axis=1).iloc[rows]
 
-    def describe(self, name: str) -> Meaning:
+    def describe(self, name: str, state: Any = None) -> Meaning:
+        if name in GROWING and state is not None and state.period.lengths:
+            text, unit = self.describe(name)
+            return Meaning(f"{text}, per {state.period.in_words(0)}", unit)
         direction, _, rest = name.partition("_")
         if name in MEANINGS or direction not in DIRECTIONS:
-            return MEANINGS.get(name) or super().describe(name)
+            return MEANINGS.get(name) or super().describe(name, state)
         verb = DIRECTIONS[direction]
         if rest in BY_DIRECTION:
             return BY_DIRECTION[rest]._replace(text=BY_DIRECTION[rest].text.format(verb))

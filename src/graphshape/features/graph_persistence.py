@@ -1,5 +1,7 @@
 """Persistent homology of each whole graph, as named columns."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
@@ -34,6 +36,9 @@ class GraphPersistence(FeatureFamily):
             )
         return pd.concat(tables, axis=1).round(6).iloc[rows]
 
-    def describe(self, name: str) -> Meaning:
+    def describe(self, name: str, state: Any = None) -> Meaning:
         order, _, summary = name.split("_", 2)
-        return Meaning(f"{MEANINGS[summary].format('groups')}, as nodes join by {order} degree")
+        text = MEANINGS[summary][0]
+        # By falling degree the busy accounts come first, and the quiet ones link them.
+        quiet = text.replace("busier", "quieter").replace("busy", "quiet")
+        return Meaning(text if order == "rising" else quiet)

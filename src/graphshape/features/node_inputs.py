@@ -9,12 +9,20 @@ from scipy import sparse
 
 from graphshape.features.attributes import attribute_encoder, encoded_attributes
 from graphshape.features.columns import Column, encoded_names
-from graphshape.features.encoding import TableEncoder, WordEncoder
-from graphshape.features.flows import edge_column_means, edge_column_names, edge_encoder, node_flows
+from graphshape.features.encoding import Encoder, SparseEncoder, TableEncoder
+from graphshape.features.flows import (
+    as_rates,
+    edge_column_means,
+    edge_column_names,
+    edge_encoder,
+    fit_period,
+    node_flows,
+)
 from graphshape.features.persistence import Persistence, PersistenceState
 from graphshape.features.registry import FittedFamily
 from graphshape.features.relations import ShapeRule
 from graphshape.features.store import FeatureStore, cached, cached_briefly
+from graphshape.features.timing import Windows
 from graphshape.structure.products import means_over, product
 from graphshape.tasks.nodes import neighbours_by_direction
 from graphshape.topology.planning import Reach
@@ -25,15 +33,16 @@ class NodeEncoder:
     """The scales of a node's inputs. Those of flows and shape are `None` if neither is read."""
 
     persistence: PersistenceState
+    period: Windows
     directed: bool
-    attributes: TableEncoder | WordEncoder | None
+    attributes: Encoder | None
     edges: TableEncoder | None
     flows: TableEncoder | None = None
     shapes: TableEncoder | None = None
 
     @property
     def has_words(self) -> bool:
-        return isinstance(self.attributes, WordEncoder)
+        return isinstance(self.attributes, SparseEncoder)
 
     def transform(self, store: FeatureStore, structure: bool) -> Any:
         """Return the (nodes, f) attributes, and with `structure` the structural columns too."""
@@ -94,7 +103,9 @@ class TRIInputs:
 @cached
 def fit_node_encoder(store: FeatureStore, reach: Reach, structure: bool) -> NodeEncoder:
     persistence, directed = PersistenceState(reach), store.task.graph.directed
-    encoder = NodeEncoder(persistence, directed, attribute_encoder(store), edge_encoder(store))
+    encoder = NodeEncoder(
+        persistence, fit_period(store), directed, attribute_encoder(store), edge_encoder(store)
+    )
     if not structure:
         return encoder
     flows, shapes = map(TableEncoder.fit, _flows_and_shapes(store, encoder))
@@ -110,7 +121,7 @@ def append_columns(features: Any, columns: np.ndarray) -> Any:
 
 
 def _flows_and_shapes(store: FeatureStore, encoder: NodeEncoder) -> list[pd.DataFrame]:
-    flows = node_flows(store)
+    flows = as_rates(store, node_flows(store), encoder.period)
     repeated = [] if encoder.directed else [name for name in flows if name.startswith("in_")]
     shapes = FittedFamily(Persistence(), encoder.persistence).transform(store)
     return [flows.drop(columns=repeated), shapes]

@@ -1,6 +1,7 @@
 """Persistent homology of each node's neighbourhood, as named columns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,42 @@ from graphshape.features.store import FeatureStore, cached
 from graphshape.runtime.progress import step
 from graphshape.topology.planning import Reach, plan_reach
 
+# By summary, for components and for rings. Nodes join a neighbourhood from the least connected up.
 MEANINGS = {
-    "count": "number of passing {}",
-    "essential": "number of lasting {}",
-    "total_persistence": "total life of {}",
-    "max_persistence": "longest life of {}",
-    "mean_persistence": "mean life of {}",
-    "entropy": "variety in the lives of {}",
-    "mean_birth": "degree at which passing {} appear",
-    "essential_birth": "degree at which lasting {} appear",
+    "count": (
+        "separate clusters that busier accounts tie together",
+        "loops that a shared partner closes over",
+    ),
+    "essential": ("separate clusters", "open loops of accounts"),
+    "total_persistence": (
+        "how much the clusters depend on busy accounts to link them",
+        "how much busier the shared partners are than the loops that they close over",
+    ),
+    "max_persistence": (
+        "how much busier the account that links a cluster is than its members, at most",
+        "how much busier a loop's shared partner is than its members, at most",
+    ),
+    "mean_persistence": (
+        "how much busier the account that links a cluster is than its members, on average",
+        "how much busier a loop's shared partner is than its members, on average",
+    ),
+    "entropy": (
+        "how evenly the clusters depend on busy accounts",
+        "how alike the closed-over loops are",
+    ),
+    "mean_birth": (
+        "partners of the quietest account of a cluster, on average",
+        "partners of the busiest account of a closed-over loop, on average",
+    ),
+    "essential_birth": (
+        "partners of the quietest account",
+        "partners of the busiest account of an open loop, on average",
+    ),
 }
+BETTI = (
+    "separate clusters among accounts with up to {} partners",
+    "loops among accounts with up to {} partners",
+)
 
 
 @dataclass(frozen=True)
@@ -66,13 +93,12 @@ class Persistence(FeatureFamily):
                 tables.append(table.add_prefix(f"{hops}_hop_{name}_"))
         return pd.concat(tables, axis=1).set_axis(graph.ids).iloc[rows]
 
-    def describe(self, name: str) -> Meaning:
+    def describe(self, name: str, state: Any = None) -> Meaning:
         """Return what the column means.
 
         >>> Persistence().describe("2_hop_rings_essential").text
-        'number of lasting rings within 2 hops'
+        'within 2 steps, open loops of accounts'
         """
         hops, _, classes, summary = name.split("_", 3)
-        betti = "number of {} among nodes of degree up to " + summary.removeprefix("at_degree_")
-        text = MEANINGS.get(summary, betti).format(classes.replace("components", "groups"))
-        return Meaning(f"{text} within {hops} hop{'s' * (hops != '1')}")
+        texts = MEANINGS.get(summary) or [text.format(summary.split("_")[-1]) for text in BETTI]
+        return Meaning(f"within {hops} step{'s' * (hops != '1')}, {texts[classes == 'rings']}")

@@ -10,11 +10,17 @@ from graphshape.features.attribute_summaries import AttributeSummaries
 from graphshape.features.attributes import Attributes
 from graphshape.features.columns import Columns
 from graphshape.features.cycles import Cycles
+from graphshape.features.embeddings import TextEmbeddings
 from graphshape.features.family import FeatureFamily
+from graphshape.features.flow_persistence import FlowPersistence
 from graphshape.features.flows import Flows
 from graphshape.features.graph_persistence import GraphPersistence
+from graphshape.features.memos import Memos, MemoSummaries
+from graphshape.features.motifs import Motifs
 from graphshape.features.persistence import Persistence
+from graphshape.features.single_links import SingleLinks
 from graphshape.features.store import FeatureStore
+from graphshape.features.timing import Timing
 from graphshape.features.totals import Totals
 from graphshape.runtime.errors import InputError, listed, quoted
 from graphshape.runtime.state import State, digest, from_plain, to_plain
@@ -25,10 +31,16 @@ FAMILIES: dict[str, FeatureFamily] = {
         Attributes(),
         Flows(),
         Cycles(),
+        Timing(),
+        Motifs(),
+        SingleLinks(),
+        Memos(),
         Persistence(),
+        FlowPersistence(),
         Totals(),
         GraphPersistence(),
         AttributeSummaries(),
+        MemoSummaries(),
     )
 }
 
@@ -43,6 +55,8 @@ def families_for(
     families: dict[str, FeatureFamily] = {}
     for choice in chosen if isinstance(chosen, list | tuple) else [chosen]:
         family = offered.get(choice) if isinstance(choice, str) else choice
+        if isinstance(choice, dict) and choice.keys() == {"model", "dimensions"}:
+            family = TextEmbeddings(**choice)  # as `plain_family` saves it
         if not isinstance(family, FeatureFamily) or isinstance(family, type):
             raise InputError(
                 f"features for {task} must be among {listed(offered, 20)}, or instances of a "
@@ -54,7 +68,14 @@ def families_for(
     return list(families.values())
 
 
+def plain_family(family: FeatureFamily) -> str | State:
+    """Return what stands for a family in a saved model's `features=`."""
+    return vars(family) if isinstance(family, TextEmbeddings) else registered_family(family.key).key
+
+
 def registered_family(key: str) -> FeatureFamily:
+    if key == TextEmbeddings.key:  # it runs only on request, and its state names its model
+        return TextEmbeddings()
     if key not in FAMILIES:
         raise InputError(
             f"The model needs the family of columns {quoted(key)}, and a saved model holds no "

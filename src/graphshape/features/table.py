@@ -14,7 +14,7 @@ from graphshape.features.registry import FittedFamily
 from graphshape.features.store import FeatureStore
 from graphshape.runtime.state import digest
 
-MOST_POOLED = 64
+MOST_POOLED, FEW_NODES = 64, 200_000  # columns; up to this many nodes, twice as many are pooled
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,10 @@ class FeatureTable:
         encoders = [TableEncoder.fit(t) if isinstance(t, pd.DataFrame) else None for t in tables]
         layout = cls(families, encoders, [], [], store.task.poolings, None)
         by_node = layout._encode(store, per_node=True)
-        count, half = len(distinct := by_node.distinct_places()), MOST_POOLED // 2
+        count, half = (
+            len(distinct := by_node.distinct_places()),
+            (MOST_POOLED if len(by_node) > FEW_NODES else 2 * MOST_POOLED) // 2,
+        )
         # Attributes come first. Where they are very many, the last columns must still be pooled.
         pooled = [place for place in range(count) if place < half or place >= count - half]
         layout, by_node = (
@@ -76,6 +79,12 @@ class FeatureTable:
             return columns if self.selected is None else columns.select(self.selected)
 
         return store.get("table", digest(self), compute, keep=2)
+
+    def unpooled(self, store: FeatureStore) -> Columns:
+        """Return the table's first columns, which are about a row itself, without a copy."""
+        columns = self.transform(store)
+        count = sum(not name.over for name in columns.names)
+        return Columns(columns.values[:, :count], columns.names[:count])
 
     def _encode(self, store: FeatureStore, per_node: bool) -> Columns:
         parts = []

@@ -69,6 +69,6 @@ class Totals(FeatureFamily):
         table["largest_transfer_share"] = (amounts.max() / amounts.sum()).round(9)
         return table.iloc[rows]
 
-    def describe(self, name: str) -> Meaning:
-        text = MEANINGS.get(name) or super().describe(name).text
+    def describe(self, name: str, state: Any = None) -> Meaning:
+        text = MEANINGS.get(name) or super().describe(name, state).text
         return Meaning(text, "amount" * name.startswith("amount"))

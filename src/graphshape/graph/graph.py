@@ -12,6 +12,7 @@ from scipy import sparse
 from graphshape.graph.edge_roles import EdgeOptions
 from graphshape.graph.edge_table import EdgeTable, edges_of_frame
 from graphshape.graph.geometric import from_pyg, to_pyg
+from graphshape.graph.history import nodes_within, transfers_within
 from graphshape.graph.ids import Columns, Labels, checked_ids, labels_by_id, number_ids
 from graphshape.graph.interchange import from_igraph, from_networkx, to_igraph, to_networkx
 from graphshape.graph.tables import (
@@ -24,6 +25,8 @@ from graphshape.graph.tables import (
 from graphshape.graph.transfers import Transfers
 from graphshape.runtime.errors import InputError, listed
 from graphshape.runtime.progress import note
+
+ROWS_AT_ONCE = 2**20
 
 type Features = np.ndarray | sparse.csr_array | pd.DataFrame
 
@@ -155,6 +158,33 @@ class Graph:
         """A `Data`. Categories become columns of 0 and 1, and `y` is -1 where there is no label."""
         return to_pyg(self)
 
+    def as_of(self, time: Any = None, window: Any = None) -> Graph:
+        """The graph as it was known at a time, with the transfers of a `window` before it or all.
+
+        A node that only other transfers tell of is left out, unless it has features or a label.
+
+        Args:
+            time: a date, ISO text, or a number if times are steps; by default the last transfer's.
+                A day without a clock time includes that day.
+            window: a timedelta, text such as "30d" or "12h", or a number of steps.
+        """
+        return self.with_transfers(transfers_within(self, time, window))
+
+    def with_transfers(self, kept: np.ndarray) -> Graph:
+        """Return the graph with the transfers in this mask, and the nodes that `as_of` keeps."""
+        stays = nodes_within(self, kept)
+        stays |= self.ids.isin([] if self.labels is None else self.labels.index)
+        if isinstance(self.features, pd.DataFrame):
+            stays |= self.features.notna().any(axis=1).to_numpy()
+        elif self.features is not None:
+            stays[:] = True
+        rows, places = self.transfers.take(kept), np.cumsum(stays) - 1
+        features = None if self.features is None else self.features[stays]
+        rows = rows.between(places[rows.source], places[rows.target])
+        graph = Graph(rows, features, self.ids[stays], self.directed, self.labels)
+        graph.extras = {name: self.extras[name] for name in {"reading"} & set(self.extras)}
+        return graph
+
     def to_scipy(self) -> sparse.csr_array:
         """(n, n) summed amounts, with their signs; symmetric if the graph is undirected."""
         arcs = self.arcs
@@ -266,7 +296,9 @@ def _checked_features(features: Any, ids: pd.Index) -> Features | None:
 def _as_arrays(part: Any) -> list[np.ndarray]:
     if isinstance(part, pd.DataFrame):
         names = np.frombuffer(repr(part.columns.tolist()).encode(), dtype=np.uint8)
-        return [names, pd.util.hash_pandas_object(part, index=False).to_numpy()]
+        # Text becomes Python objects to be hashed, so it goes a block at a time.
+        blocks = (part.iloc[k : k + ROWS_AT_ONCE] for k in range(0, len(part) + 1, ROWS_AT_ONCE))
+        return [names, np.concatenate([pd.util.hash_pandas_object(b, index=False) for b in blocks])]
     if sparse.issparse(part):
         return [np.array(part.shape), part.indptr, part.indices, part.data]
     return [np.empty(0) if part is None else part]

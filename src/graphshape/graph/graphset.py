@@ -14,6 +14,7 @@ from graphshape.graph.conversion import as_graph
 from graphshape.graph.edge_roles import EdgeOptions
 from graphshape.graph.edge_table import EdgeTable, edges_of_frame
 from graphshape.graph.graph import Graph, check_overlap
+from graphshape.graph.history import nodes_within, transfers_within
 from graphshape.graph.ids import Columns, Labels, checked_ids, labels_by_id, number_ids
 from graphshape.graph.tables import (
     NodeTable,
@@ -157,6 +158,25 @@ class GraphSet:
     def with_labels(self, labels: Labels | None) -> Self:
         """The same graphs with other labels, by id."""
         return self.from_union(self.union, self.offsets, self.node_ids, self.ids, labels)
+
+    def as_of(self, time: Any = None, window: Any = None) -> Self:
+        """The same graphs with the transfers that `Graph.as_of` keeps, and their nodes."""
+        return self.with_transfers(transfers_within(self.union, time, window))
+
+    def with_transfers(self, kept: np.ndarray) -> Self:
+        """Return the set with the transfers in this mask. A graph with none keeps one node."""
+        old, stays = self.union, nodes_within(self.union, kept)
+        stays[self.offsets[:-1]] |= np.bincount(self.owners, stays) == 0
+        rows, places = old.transfers.take(kept), offsets_of(stays)
+        features = (
+            None if old.features is None else as_table(old.features)[stays].reset_index(drop=True)
+        )
+        rows = rows.between(places[rows.source], places[rows.target])
+        union = Graph(rows, features, pd.RangeIndex(places[-1]), old.directed)
+        union.extras = dict(old.extras)
+        return self.from_union(
+            union, places[self.offsets], self.node_ids[stays], self.ids, self.labels
+        )
 
     @property
     def sizes(self) -> np.ndarray:

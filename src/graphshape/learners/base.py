@@ -29,6 +29,8 @@ class TrainingSet:
         families: the columns that the user chose, for a learner that reads a table.
         teachers: the learners that it named, fitted on the same labels.
         may_pool: whether `validation` was merely set aside from `train`, and may rejoin it.
+        weights: how much each of the `n_rows` rows counts, or `None` if all count alike.
+        groups: by position, values that keep rows together if the training set is split further.
     """
 
     train: pd.Series
@@ -40,6 +42,8 @@ class TrainingSet:
     families: Sequence[FeatureFamily] = ()
     teachers: Sequence[Learner] = ()
     may_pool: bool = False
+    weights: np.ndarray | None = None
+    groups: pd.Series | None = None
 
     @property
     def rows(self) -> np.ndarray:
@@ -48,6 +52,11 @@ class TrainingSet:
     @property
     def codes(self) -> np.ndarray:
         return self.train.to_numpy()
+
+    @property
+    def row_weights(self) -> np.ndarray | None:
+        """The weights of the rows of `train`."""
+        return None if self.weights is None else self.weights[self.rows]
 
     @property
     def known(self) -> np.ndarray:

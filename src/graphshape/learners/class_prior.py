@@ -20,7 +20,7 @@ class ClassPrior(Learner):
         return False
 
     def fit(self, store: FeatureStore, training: TrainingSet) -> Self:
-        counts = np.bincount(training.codes, minlength=training.n_classes) + 0.1
+        counts = np.bincount(training.codes, training.row_weights, training.n_classes) + 0.1
         self.shares = counts / counts.sum()
         return self
 

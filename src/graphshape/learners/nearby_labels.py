@@ -10,10 +10,13 @@ import numpy as np
 from graphshape.features import FeatureStore
 from graphshape.features.adjacency import Diffusion, normalised_adjacency
 from graphshape.features.columns import Column
+from graphshape.features.single_links import single_links
 from graphshape.learners.base import Learner, TrainingSet, one_hot
 from graphshape.structure.products import means_over, product
 from graphshape.tasks.folds import UNKNOWN
 from graphshape.tasks.nodes import TWO_STEPS
+
+ONE_OFF = ["one-off receivers", "one-off senders", "one-off partners"]
 
 
 def out_of_fold(
@@ -41,17 +44,19 @@ def out_of_fold(
 class NearbyLabels:
     """Columns of the classes' shares among labelled neighbours, and of the share that is labelled.
 
-    They are taken over each of the task's poolings, and over a diffusion.
+    They are taken over each of the task's poolings, over a diffusion, and if asked over the
+    partners of a single transfer each way, which are counted rather than averaged.
     """
 
     n_classes: int
+    by_single_transfers: bool = False
     diffusion: Diffusion = field(default_factory=Diffusion)
     folds: int = 5
 
     def names(self, store: FeatureStore) -> list[Column]:
         """Return a `Column` for each column. Its name is the class's number, or empty for any."""
         names = [*map(str, range(self.n_classes)), ""]
-        places = [*store.task.poolings, "surroundings"]
+        places = [*store.task.poolings, "surroundings", *ONE_OFF * self.by_single_transfers]
         return [Column("label", name, over=place) for place in places for name in names]
 
     def transform(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -64,6 +69,8 @@ class NearbyLabels:
             source = product(means_over(last), labels) if over == TWO_STEPS else labels
             means.append(product(means_over(last[rows]), source))
         means.append(self.diffusion(normalised_adjacency(store), labels)[rows])
+        if self.by_single_transfers:
+            means += [links[rows] @ labels for links in single_links(store)]
         density, columns = np.float32(max(labels.sum(), 1) / len(labels)), []
         with np.errstate(invalid="ignore"):
             for part in means:

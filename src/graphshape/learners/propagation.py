@@ -44,7 +44,12 @@ class _Perceptron(Learner):
         sample = training.at_most(MOST_LABELS_FOR_NETWORKS)
         inputs = unit_attributes(store, self.encoding.encoder), self._propagation(store)
         self.network = train_perceptron(
-            *inputs, sample.train, training.n_classes, training.seed, store.device
+            *inputs,
+            sample.train,
+            sample.row_weights,
+            training.n_classes,
+            training.seed,
+            store.device,
         )
         return self
 

@@ -3,13 +3,16 @@
 from graphshape.features.adjacency import Rewiring
 from graphshape.learners.base import Learner
 from graphshape.learners.class_prior import ClassPrior
+from graphshape.learners.collective import CollectiveLogistic
 from graphshape.learners.label_spreading import LabelSpreading
+from graphshape.learners.logistic import Logistic
 from graphshape.learners.propagation import AttributeNetwork, Propagation
 from graphshape.learners.prototypes import Prototypes
 from graphshape.learners.sa_gcn import SAGCNLearner
 from graphshape.learners.self_training import SelfTraining
 from graphshape.learners.spectral_position import SpectralPosition
-from graphshape.learners.trees import AttributeForest, Trees, TreesWithLabels
+from graphshape.learners.transfer_trees import TransferTrees
+from graphshape.learners.trees import AttributeForest, RandomisedTrees, Trees, TreesWithLabels
 from graphshape.learners.tri_gnn import TRIGNNLearner
 from graphshape.learners.wl_kernel import WLKernelSVM
 from graphshape.runtime.errors import InputError, quoted
@@ -19,8 +22,12 @@ LEARNERS: dict[str, Learner] = {
     for learner in (
         Trees("trees"),
         Trees("forest", is_forest=True),
+        RandomisedTrees(),
+        TransferTrees(),
+        Logistic(),
         AttributeForest(),
         TreesWithLabels(),
+        CollectiveLogistic(),
         AttributeNetwork(),
         Propagation("propagation"),
         Propagation("propagation with likeness", Rewiring()),

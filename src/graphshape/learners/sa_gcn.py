@@ -96,6 +96,7 @@ class SAGCNLearner(Learner):
         self.network, self.inverse_temperature, self.epochs = train_field_network(
             Fields(part, self.layout, self.encoder),
             train,
+            training.row_weights,
             validation,
             (training.n_classes, settings.hidden, settings.dropout),
             Schedule(settings.epochs, settings.patience, *rates, averaged_steps=AVERAGED_STEPS),

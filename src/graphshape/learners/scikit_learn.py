@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from graphshape.features import FeatureStore
 from graphshape.features.columns import Column
@@ -65,7 +66,7 @@ class ScikitLearner(Learner):
         inputs = _frame(columns.values[training.rows], columns.names)
         self.means = inputs.mean().to_numpy()
         with exclusively():
-            self.estimator.fit(inputs, training.codes)
+            self.estimator.fit(inputs, training.codes, **self._weights(training))
         return self
 
     def predict_proba(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -97,6 +98,17 @@ class ScikitLearner(Learner):
             f"The learner {quoted(self.key)} cannot be saved without pickle, which runs code when "
             "it loads. Fit without it, or keep the model with joblib.dump and trust that file."
         )
+
+    def _weights(self, training: TrainingSet) -> dict[str, Any]:
+        """Return the argument of `fit` that carries the rows' weights, if they have any."""
+        last, name = self.estimator, "sample_weight"
+        if hasattr(last, "steps"):
+            last, name = last[-1], f"{last.steps[-1][0]}__{name}"
+        if training.weights is not None and not has_fit_parameter(last, "sample_weight"):
+            raise InputError(
+                f"The learner {quoted(self.key)} takes no sample_weight. Leave one out."
+            )
+        return {} if training.weights is None else {name: training.row_weights}
 
     def _predict(self, values: np.ndarray, names: list[Column]) -> np.ndarray:
         with exclusively():

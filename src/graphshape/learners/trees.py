@@ -11,9 +11,10 @@ from scipy.special import softmax
 from graphshape.features import FeatureStore
 from graphshape.features.attributes import attribute_encoder, encoded_attributes
 from graphshape.features.columns import Column, encoded_names
-from graphshape.features.encoding import TableEncoder, WordEncoder
+from graphshape.features.encoding import Encoder
 from graphshape.features.registry import FittedFamily
 from graphshape.features.table import FeatureTable
+from graphshape.features.timing import fit_windows
 from graphshape.learners.attribution import Attribution, rows_of
 from graphshape.learners.base import Learner, TrainingSet
 from graphshape.learners.class_prior import ClassPrior
@@ -29,18 +30,21 @@ BLOCK = 4096  # rows that are predicted together
 CELLS_PER_THREAD = 500_000  # below this, threads gain little, and stall when another program runs
 
 
-class _Inputs(NamedTuple):
+class Inputs(NamedTuple):
     """Some rows of a table, with extra columns for them. Nothing is copied until it is read."""
 
     values: Any
     names: list[Column]
     rows: np.ndarray
     extra: np.ndarray | None = None
+    partners: np.ndarray | None = None  # rows whose columns come between the two
 
     def read(self, span: slice = slice(None)) -> Any:
         block = self.values[self.rows[span]]
         if sparse.issparse(block):
             return sparse.csr_matrix(block)  # LightGBM takes no sparse arrays
+        if self.partners is not None:
+            block = np.hstack([block, self.values[self.partners[span]]])
         return block if self.extra is None else np.hstack([block, self.extra[span]])
 
 
@@ -55,8 +59,11 @@ class _LightGBM(Learner):
     def _fit_inputs(self, store: FeatureStore, training: TrainingSet) -> None:
         raise NotImplementedError
 
-    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> _Inputs:
+    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> Inputs:
         raise NotImplementedError
+
+    def _changes(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return {}
 
     def is_default(self, store: FeatureStore, training: TrainingSet) -> bool:
         return training.n_classes <= MOST_CLASSES
@@ -65,10 +72,20 @@ class _LightGBM(Learner):
         self._fit_inputs(store, training)
         sample = training.at_most(MOST_ROWS)
         table = self._inputs(store, sample.rows, training.known).read()
+        return self._boost(store, training, table, sample.codes, sample.row_weights)
+
+    def _boost(
+        self,
+        store: FeatureStore,
+        training: TrainingSet,
+        table: Any,
+        codes: np.ndarray,
+        weights: np.ndarray | None,
+    ) -> Learner:
         classes = training.n_classes if training.n_classes > 2 else 1
         settings_for = _forest if self.is_forest else _boosting
         rounds, settings = settings_for(table.shape[0], table.shape[1], classes)
-        settings |= {
+        settings |= self._changes(settings) | {
             **{"objective": "multiclass" if classes > 1 else "binary", "num_class": classes},
             **{"min_data_in_bin": 1, "max_bin": 63, "feature_pre_filter": False},
             **{"seed": training.seed, "deterministic": True, "force_col_wise": True, "verbose": -1},
@@ -76,7 +93,7 @@ class _LightGBM(Learner):
         wanted = min(thread_count(None), 1 + table.size // CELLS_PER_THREAD)
         with lightgbm_with(wanted) as (lightgbm, threads):
             settings["num_threads"] = threads
-            examples = lightgbm.Dataset(table, sample.codes, params=settings)
+            examples = lightgbm.Dataset(table, codes, weight=weights, params=settings)
             callbacks = [lambda _: stop_if_asked()]
             self.text = lightgbm.train(
                 settings, examples, rounds, keep_training_booster=True, callbacks=callbacks
@@ -90,20 +107,25 @@ class _LightGBM(Learner):
         return Leaves.read(self.text)
 
     def predict_proba(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
-        inputs, leaves = self._inputs(store, rows, known), self._leaves
+        return softmax(self._logits(self._inputs(store, rows, known)), axis=1)
+
+    def _logits(self, inputs: Inputs) -> np.ndarray:
+        leaves = self._leaves
 
         def score(start: int, stop: int) -> np.ndarray:
             block, used = inputs.read(slice(start, stop)), leaves.used
             is_sparse = sparse.issparse(block)
             return leaves.scores(block[:, used].toarray() if is_sparse else block.take(used, 1))
 
-        logits = np.concatenate(map_chunks(score, len(rows), None, BLOCK, smallest=BLOCK))
-        return softmax(_two_classes_at_least(logits), axis=1)
+        chunks = map_chunks(score, len(inputs.rows), None, BLOCK, smallest=BLOCK)
+        return _two_classes_at_least(np.concatenate(chunks))
 
     def attribute(
         self, store: FeatureStore, known: np.ndarray, cases: list[Attribution], weight: float
     ) -> None:
-        inputs = self._inputs(store, rows_of(cases), known)
+        self._add_shapley(self._inputs(store, rows_of(cases), known), cases, weight)
+
+    def _add_shapley(self, inputs: Inputs, cases: list[Attribution], weight: float) -> None:
         table = inputs.read().toarray() if sparse.issparse(inputs.values) else inputs.read()
         with lightgbm_with(1) as (lightgbm, threads):
             booster = lightgbm.Booster(model_str=self.text)
@@ -125,7 +147,7 @@ class Trees(_LightGBM):
         return bool(FeatureTable.fit(store, training.families).transform(store).names)
 
     def is_default(self, store: FeatureStore, training: TrainingSet) -> bool:
-        is_too_slow = self.is_forest and len(training.labelled) > MOST_LABELS_FOR_FOREST
+        is_too_slow = self.is_forest and len(training.train) > MOST_LABELS_FOR_FOREST
         return super().is_default(store, training) and not is_too_slow
 
     def fitted_families(self) -> list[FittedFamily]:
@@ -134,9 +156,31 @@ class Trees(_LightGBM):
     def _fit_inputs(self, store: FeatureStore, training: TrainingSet) -> None:
         self.table = FeatureTable.fit(store, training.families)
 
-    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> _Inputs:
+    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> Inputs:
         columns = self.table.transform(store)
-        return _Inputs(columns.values, columns.names, rows)
+        return Inputs(columns.values, columns.names, rows)
+
+
+@dataclass(eq=False, repr=False)
+class RandomisedTrees(Trees):
+    """Small boosted trees with random thresholds, on a node's own columns.
+
+    A ring's members share many values exactly, and a best threshold would single out that ring.
+    """
+
+    tasks = ("nodes",)
+    key: str = "randomised trees"
+
+    def is_default(self, store: FeatureStore, training: TrainingSet) -> bool:
+        return super().is_default(store, training) and bool(fit_windows(store).lengths)
+
+    def _changes(self, settings: dict[str, Any]) -> dict[str, Any]:
+        leaves, least = settings["num_leaves"] * 2 // 3, 2 * settings["min_data_in_leaf"]
+        return {"extra_trees": True, "num_leaves": leaves, "min_data_in_leaf": least}
+
+    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> Inputs:
+        columns = self.table.unpooled(store)
+        return Inputs(columns.values, columns.names, rows)
 
 
 @dataclass(eq=False, repr=False)
@@ -155,11 +199,11 @@ class TreesWithLabels(Trees):
 
     def _fit_inputs(self, store: FeatureStore, training: TrainingSet) -> None:
         super()._fit_inputs(store, training)
-        self.nearby = NearbyLabels(training.n_classes)
+        self.nearby = NearbyLabels(training.n_classes, bool(fit_windows(store).lengths))
 
-    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> _Inputs:
+    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> Inputs:
         columns, labels = self.table.transform(store), self.nearby.transform(store, rows, known)
-        return _Inputs(columns.values, columns.names + self.nearby.names(store), rows, labels)
+        return Inputs(columns.values, columns.names + self.nearby.names(store), rows, labels)
 
 
 @dataclass(eq=False, repr=False)
@@ -169,7 +213,7 @@ class AttributeForest(_LightGBM):
     tasks = ("nodes",)
     key: str = "forest on attributes"
     is_forest: bool = True
-    encoder: TableEncoder | WordEncoder | None = field(init=False)
+    encoder: Encoder | None = field(init=False)
 
     def applies(self, store: FeatureStore, training: TrainingSet) -> bool:
         return attribute_encoder(store) is not None
@@ -177,9 +221,9 @@ class AttributeForest(_LightGBM):
     def _fit_inputs(self, store: FeatureStore, training: TrainingSet) -> None:
         self.encoder = attribute_encoder(store)
 
-    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> _Inputs:
+    def _inputs(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> Inputs:
         names = encoded_names("attribute", self.encoder)
-        return _Inputs(encoded_attributes(store, self.encoder), names, rows)
+        return Inputs(encoded_attributes(store, self.encoder), names, rows)
 
 
 def _two_classes_at_least(scores: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 from graphshape.features import FeatureStore
 from graphshape.features.attributes import attribute_encoder
 from graphshape.features.columns import Column
-from graphshape.features.encoding import WordEncoder
+from graphshape.features.encoding import SparseEncoder
 from graphshape.features.flows import Flows, FlowState
 from graphshape.features.node_inputs import (
     Choice,
@@ -106,6 +106,7 @@ class TRIGNNLearner(Learner):
             store,
             TRIInputs(encoder, propagation, rule, first),
             training.train,
+            training.row_weights,
             training.validation,
             training.labelled,
             arguments,
@@ -135,7 +136,7 @@ class TRIGNNLearner(Learner):
 
     def fitted_families(self) -> list[FittedFamily]:
         encoder = self.inputs.encoder
-        flows = FittedFamily(Flows(), FlowState(encoder.edges, with_roles=False))
+        flows = FittedFamily(Flows(), FlowState(encoder.edges, False, encoder.period))
         return [flows, FittedFamily(Persistence(), encoder.persistence)]
 
     def choices(self) -> dict[str, Any]:
@@ -167,7 +168,7 @@ class TRIGNNLearner(Learner):
 
     def _candidates(self, store: FeatureStore) -> dict[str, list[Any]]:
         """Return the values that validation chooses among, for each field of `Choice`."""
-        has_words = isinstance(encoder := attribute_encoder(store), WordEncoder)
+        has_words = isinstance(encoder := attribute_encoder(store), SparseEncoder)
         usual: dict[str, list[Any]] = {
             "structure": [False, True] if has_words else [True, False],
             "mu": [0.9, 0.0] if has_words else [0.0, 0.9],

@@ -77,7 +77,7 @@ class WLKernelSVM(Learner):
         model = LinearSVC(C=COST, dual=True, tol=0.05, max_iter=200, random_state=training.seed)
         vectors = _unit_vectors(places, offsets, len(flags))
         with linear_solver():
-            model.fit(vectors, training.codes)
+            model.fit(vectors, training.codes, sample_weight=training.row_weights)
         slopes, self.bias = softmax_parameters(model, training.n_classes)
         recurs = np.bincount(places) > 1  # a flag of one graph alone only steadies the fit
         self.flags, self.slopes = flags[recurs], slopes[recurs]

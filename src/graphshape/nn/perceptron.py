@@ -17,7 +17,7 @@ from graphshape.nn.dropout import dropout
 from graphshape.nn.propagation import TruncatedSeries
 from graphshape.nn.saved import network_from, network_state
 from graphshape.nn.sparse import SparseMatrix
-from graphshape.nn.training import Schedule, as_input, torch_settings, train
+from graphshape.nn.training import Schedule, as_input, loss_targets, torch_settings, train
 from graphshape.nn.tri import TRINetwork
 from graphshape.runtime.state import State
 
@@ -29,6 +29,7 @@ def train_perceptron(
     features: Any,
     propagation: Propagation,
     labels: pd.Series,
+    weights: np.ndarray | None,
     n_classes: int,
     seed: int,
     device: str,
@@ -40,7 +41,8 @@ def train_perceptron(
     decay = 1.5e-3 * min(1.0, (200 / len(labels)) ** 0.5) * (0.5 if is_alone else 1)
     with torch_settings(device, features.shape[0], seed):
         inputs, series = as_input(features, device), _series(propagation, device)
-        rows, truth = torch.tensor(np.array([labels.index, labels]), device=device)
+        rows = torch.tensor(labels.index.to_numpy(), device=device)
+        truth = loss_targets(labels.to_numpy(), weights, n_classes, device)
         network = TRINetwork(features.shape[1], n_classes, every_layer=False).to(device)
         epoch, guesses = 0, torch.empty(0)
 

@@ -14,7 +14,7 @@ from graphshape.nn.calibration import calibrate, probabilities
 from graphshape.nn.dropout import generator
 from graphshape.nn.sagcn import FieldBatch, FieldNetwork, adversarial_loss
 from graphshape.nn.saved import network_from, network_state
-from graphshape.nn.training import Schedule, torch_settings, train
+from graphshape.nn.training import Schedule, loss_targets, torch_settings, train
 from graphshape.runtime.ragged import entries_of
 from graphshape.runtime.state import State
 
@@ -56,6 +56,7 @@ class Fields:
 def train_field_network(
     fields: Fields,
     labels: pd.Series,
+    weights: np.ndarray | None,
     validation: pd.Series,
     sizes: tuple[int, int, float],
     schedule: Schedule,
@@ -67,6 +68,7 @@ def train_field_network(
 
     Args:
         labels, validation: class numbers, indexed by the graphs' positions in `fields`.
+        weights: of the rows of `labels`, or `None`.
         sizes: the `classes`, `hidden` and `dropout` of `FieldNetwork`.
         perturbation: the `epsilon` and `alpha` of `adversarial_loss`, or `None` for the plain loss.
     """
@@ -81,7 +83,12 @@ def train_field_network(
             order = torch.randperm(len(rows), generator=generator()).numpy()
             for places in np.array_split(order, n_batches):
                 batch = fields.batch(rows[places])
-                truth = torch.as_tensor(codes[places], device=fields.device)
+                truth = loss_targets(
+                    codes[places],
+                    None if weights is None else weights[places],
+                    sizes[0],
+                    fields.device,
+                )
                 if perturbation is None:
                     yield functional.cross_entropy(network(batch), truth)
                 else:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
@@ -98,6 +99,17 @@ def train(
             break
     network.eval().load_state_dict(best_state)
     return best_epoch
+
+
+def loss_targets(
+    codes: np.ndarray, weights: np.ndarray | None, n_classes: int, device: str
+) -> Tensor:
+    """Return targets for `cross_entropy`: class numbers, or one-hot rows times their weights."""
+    if weights is None:
+        return torch.tensor(codes, device=device)
+    return torch.tensor(
+        np.eye(n_classes)[codes] * weights[:, None], dtype=torch.float32, device=device
+    )
 
 
 def as_input(features: Any, device: str) -> Tensor | SparseMatrix:

@@ -17,7 +17,7 @@ from graphshape.features.node_inputs import Choice, TRIInputs
 from graphshape.nn.calibration import calibrate
 from graphshape.nn.consistency import consistency_loss, sharpened
 from graphshape.nn.saved import network_state
-from graphshape.nn.training import Schedule, torch_settings, train
+from graphshape.nn.training import Schedule, loss_targets, torch_settings, train
 from graphshape.nn.tri import TRINetwork
 from graphshape.nn.tri_batches import Batch, batch_of
 from graphshape.runtime.state import State
@@ -47,6 +47,7 @@ class SettingsSearch:
 
     Attributes:
         labels, validation: class numbers by position.
+        weights: of the rows of `labels`, or `None`.
         labelled: the sorted positions of these and of any other folds' rows.
         arguments: those of `TRINetwork` after its first.
     """
@@ -54,6 +55,7 @@ class SettingsSearch:
     store: FeatureStore
     inputs: TRIInputs
     labels: pd.Series
+    weights: np.ndarray | None
     validation: pd.Series
     labelled: np.ndarray
     arguments: tuple[Any, ...]
@@ -101,8 +103,13 @@ class SettingsSearch:
         return is_cheap or choice.structure == best.structure
 
     def _train(self, choice: Choice, start: _Trained | None = None) -> _Trained:
-        batch, truth = self._batch(choice, self.labels)
-        validation_batch, validation_truth = self._batch(choice, self.validation)
+        batch, validation_batch = (
+            self._batch(choice, part) for part in (self.labels, self.validation)
+        )
+        truth = loss_targets(
+            self.labels.to_numpy(), self.weights, self.arguments[0], self.store.device
+        )
+        validation_truth = torch.tensor(self.validation.to_numpy(), device=self.store.device)
         schedule = self.schedule
         network: nn.Module
         if start is None:
@@ -144,7 +151,6 @@ class SettingsSearch:
         with torch.no_grad():
             return _Trained(choice, network, epochs, *validate())
 
-    def _batch(self, choice: Choice, labels: pd.Series) -> tuple[Batch, Tensor]:
+    def _batch(self, choice: Choice, labels: pd.Series) -> Batch:
         inputs, rows = replace(self.inputs, choice=choice), labels.index.to_numpy()
-        truth = torch.tensor(labels.to_numpy(), device=self.store.device)
-        return batch_of(self.store, inputs, rows, self.labelled), truth
+        return batch_of(self.store, inputs, rows, self.labelled)

@@ -19,6 +19,13 @@ CONSTANTS: dict[str, State] = {
 }
 SUMMARIES = ["mean", "spread", "least", "greatest"]
 TOTALS = {"degree_bins": [1, 2, 3, 4, 6, 9, 15, 31, 63], "quantiles": [0.1, 0.5, 0.9]}
+NO_PERIOD = {
+    "lengths": [],
+    "are_seconds": False,
+    "span": 0.0,
+    "repeats_show": 0.0,
+    "most_partners": 0,
+}
 SIFTING = {"with likeness": 0, "sifted": 5}
 # Format 1 named summary features in English.
 NAMES = {
@@ -65,11 +72,22 @@ def migrate(encoded: Any, arrays: Arrays) -> State:
     return {
         "estimator": old["$type"],
         "parameters": {name: v for name, v in old.items() if name != "$type" and name[-1] != "_"},
-        "ensemble": {"members": members, **weights, "floor": 0.002 if "blend_" in old else 1e-30},
+        "calibration": {
+            **{"held_out": np.empty((2, 0, classes)), "codes": np.empty(0, np.int64)},
+            **{"counts": np.zeros(classes, np.int64), "log_weights": np.zeros(classes)},
+            **{"classes": [], "knots": np.empty((2, 0)), "uses_labels": True, "fresh": None},
+        },
+        "ensemble": {
+            "members": members,
+            "contacts": {},
+            **weights,
+            "floor": 0.002 if "blend_" in old else 1e-30,
+        },
         "figures": old["members_"] if "blend_" in old else None,
         "reference": _reference(old["reference_"]),
         "reading": old.get("reading_", {}),
-        **{name: old[f"{name}_"] for name in ("classes", "labels", "fingerprint", "schema")},
+        **{name: old[f"{name}_"] for name in ("classes", "labels", "fingerprint")},
+        "schema": old["schema_"] | {"span": 0.0},
     }
 
 
@@ -101,7 +119,7 @@ def _learner(key: str, old: State, model: State) -> State:
         state["table"] = _node_table(profile) if "directed" in profile else _graph_table(profile)
         if old["source"] != "columns":
             nearby = {"n_classes": len(model["classes_"]), "diffusion": _diffusion(10), "folds": 5}
-            state["nearby"] = nearby
+            state["nearby"] = nearby | {"by_single_transfers": False}
     elif "network" in old:
         state = {"encoding": encoding, "network": old["network"]}
         if old["view"] is not None:
@@ -140,7 +158,11 @@ def _networks(old: State, classes: np.ndarray, n_classes: int) -> list[State]:
             for network, factor, choices in zip(*parts, strict=True)
         ]
     describer = old["describer_"]
-    encoder = {"persistence": describer["shape"], "directed": describer["directed"]}
+    encoder = {
+        "persistence": describer["shape"],
+        "period": NO_PERIOD,
+        "directed": describer["directed"],
+    }
     encoder |= {
         f"{name}s": describer[f"{name}_encoder"] for name in ("attribute", "edge", "flow", "shape")
     }
@@ -252,7 +274,12 @@ def _encoding(encoder: State | None, topics: State | None, topics_in_table: int)
 
 
 def _flows(profile: State, with_roles: bool) -> State:
-    return {"edge_encoder": profile["edge_encoder"], "with_roles": with_roles, "teleport": 0.15}
+    return {
+        "edge_encoder": profile["edge_encoder"],
+        "with_roles": with_roles,
+        "period": NO_PERIOD,
+        "teleport": 0.15,
+    }
 
 
 def _diffusion(steps: int) -> State:

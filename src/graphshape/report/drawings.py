@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from graphshape.explain import Explanation
-from graphshape.explain.wording import number
+from graphshape.explain.facts import number
 from graphshape.graph import Graph
 from graphshape.report.style import COLOURS, short, styled
 from graphshape.runtime.errors import InputError
@@ -31,7 +31,12 @@ def plot_case(explanation: Explanation) -> Figure:
     axes.set_axis_off()
     places, mattered = _layout(subgraph), subgraph.ids.isin(explanation.nodes["id"])
     is_centre = subgraph.ids.isin([explanation.centre])
-    _draw_transfers(axes, subgraph, places, is_centre, mattered)
+    cited = {
+        pair
+        for table in explanation.cited.values()
+        for pair in zip(table["source"], table["target"], strict=True)
+    }
+    _draw_transfers(axes, subgraph, places, is_centre, mattered, cited)
 
     labels = {} if subgraph.labels is None else subgraph.labels.to_dict()
     given = [name for name in explanation.classes if name in labels.values()]
@@ -91,14 +96,24 @@ def _layout(subgraph: Graph) -> np.ndarray:
 
 
 def _draw_transfers(
-    axes: Axes, subgraph: Graph, places: np.ndarray, is_centre: np.ndarray, mattered: np.ndarray
+    axes: Axes,
+    subgraph: Graph,
+    places: np.ndarray,
+    is_centre: np.ndarray,
+    mattered: np.ndarray,
+    cited: set[tuple[Any, Any]],
 ) -> None:
+    """Draw an arrow per pair. The `cited` pairs stand out, or else those that mattered."""
     pairs = subgraph.transfers.adjacency(subgraph.n_nodes).tocoo()
     ends, sizes = (
         np.array(pairs.coords)[:, pairs.row != pairs.col],
         pairs.data[pairs.row != pairs.col],
     )
     is_highlighted = mattered[ends].any(axis=0) & (is_centre[ends].any(axis=0) | ~is_centre.any())
+    if cited:
+        is_highlighted = np.array(
+            [pair in cited for pair in zip(*(subgraph.ids[end] for end in ends), strict=True)], bool
+        )
     order = np.lexsort((-sizes, ~is_centre[ends].any(axis=0), ~is_highlighted))[:MOST_ARROWS]
     has_amounts = (subgraph.transfers.amount != 1).any()
     widths = 0.7 + 2.3 * np.sqrt(sizes / max(sizes.max(initial=0), 1e-300)) * has_amounts

@@ -22,8 +22,9 @@ class Case:
 class Findings:
     """The content of a report.
 
-    `scores` has the columns `model`, `accuracy` and `note`, and our model in its first row. `rival`
-    names the row that the verdict compares it with. `unfamiliar` counts such rows among the
+    `scores` has the columns `model`, `score` and `note`, and our model in its first row. `metric`
+    names that score, and `headline` states it. `precision` is that of the unlabelled rows' ranking
+    by depth, and `periods` are those of a back-test. `unfamiliar` counts such rows among the
     `unlabelled`. `diagrams` holds each class's typical diagrams of components and of rings.
     """
 
@@ -31,9 +32,9 @@ class Findings:
     labelled: int
     unlabelled: int
     unfamiliar: int
-    interval: list[float]
+    headline: str
+    metric: str
     scores: pd.DataFrame
-    rival: str
     confusion: pd.DataFrame
     calibration: pd.DataFrame
     shortcuts: list[Shortcut]
@@ -41,14 +42,13 @@ class Findings:
     cases: list[Case]
     about_cases: str
     diagrams: dict[Any, tuple[np.ndarray, np.ndarray]]
+    precision: pd.DataFrame | None = None
+    periods: pd.DataFrame | None = None
 
     def verdict(self) -> list[str]:
-        """Three sentences: the model's accuracy, which rows it holds for, and any shortcuts."""
-        accuracy, (low, high) = self.scores.set_index("model")["accuracy"], self.interval
+        """Three statements: how good the model is, which rows that holds for, and any shortcuts."""
         return [
-            f"On {self.job} like the {self.labelled:,} labelled ones, the model is right "
-            f"{accuracy.iloc[0]:.1%} of the time (95% interval {low:.1%} to {high:.1%}), against "
-            f"{accuracy[self.rival]:.1%} for {self.rival}.",
+            self.headline,
             coverage(self.job, self.unfamiliar, self.unlabelled),
             self._on_shortcuts(),
         ]

@@ -7,10 +7,10 @@ from importlib.resources import files
 import jinja2
 from matplotlib.figure import Figure
 
-from graphshape.explain.wording import number
+from graphshape.explain.facts import number
 from graphshape.report.drawings import plot_case, plot_diagrams, top_of
 from graphshape.report.findings import Findings
-from graphshape.report.plots import plot_calibration, plot_confusion
+from graphshape.report.plots import plot_calibration, plot_confusion, plot_periods, plot_precision
 from graphshape.report.style import picture
 from graphshape.runtime.errors import printable
 from graphshape.runtime.version import __version__
@@ -36,6 +36,10 @@ def page(findings: Findings) -> bytes:
     pictures = {
         "confusion": _image(plot_confusion(findings.confusion)),
         "calibration": _image(plot_calibration(findings.calibration)),
+        "periods": None if findings.periods is None else _image(plot_periods(findings.periods)),
+        "precision": None
+        if findings.precision is None
+        else _image(plot_precision(findings.precision)),
         "drawings": [(explanation, _image(plot_case(explanation))) for explanation in drawn],
         "diagrams": {
             name: _image(plot_diagrams(*pair, top)) for name, pair in findings.diagrams.items()

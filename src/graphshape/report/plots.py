@@ -55,6 +55,54 @@ def plot_curves(table: pd.DataFrame) -> Figure:
 
 
 @styled
+def plot_periods(table: pd.DataFrame) -> Figure:
+    """Each model's scores in each period of a back-test."""
+    figure = Figure(figsize=(9, 3.8))
+    names = {"average_precision": "Average precision", "accuracy": "Accuracy"}
+    ends = table.drop_duplicates("split").set_index("split")["end"]
+    ticks = ends.dt.strftime("%Y-%m-%d") if ends.dtype.kind == "M" else ends.map("{:g}".format)
+    for axes, (metric, name) in zip(figure.subplots(1, 2), names.items(), strict=True):
+        for number, (model, line) in enumerate(table.groupby("model", sort=False)):
+            look = (
+                {"color": COLOURS[0], "lw": 2.5, "zorder": 3}
+                if not number
+                else {"lw": 1, "color": f"C{number}"}
+            )
+            axes.plot(line["split"], line[metric], "o-", ms=4, label=short(model), **look)
+        step = 1 + len(ticks) // 9
+        axes.set_xticks(ticks.index[::step], ticks.iloc[::step], rotation=30, ha="right")
+        axes.set(xlabel="End of the test period", ylabel=name, ylim=(0, 1.03))
+        axes.grid(alpha=0.25)
+    figure.legend(
+        *axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False
+    )
+    return figure
+
+
+@styled
+def plot_precision(table: pd.DataFrame) -> Figure:
+    """A ranking's expected precision by its `depth`, with the 90% interval, and its recall."""
+    figure = Figure(figsize=(5, 4.2))
+    axes, depths = figure.subplots(), table["depth"]
+    axes.fill_between(
+        depths, table["precision_low"], table["precision_high"], color=COLOURS[0], alpha=0.18, lw=0
+    )
+    axes.plot(
+        depths,
+        table["expected_precision"],
+        color=COLOURS[0],
+        label="Share of the alerts that are right",
+    )
+    axes.plot(
+        depths, table["recall"], "--", color=COLOURS[1], label="Share of the class that is found"
+    )
+    axes.set(xlabel="Number of alerts", ylim=(0, 1.03))
+    axes.grid(alpha=0.25)
+    figure.legend(loc="outside upper center", frameon=False)
+    return figure
+
+
+@styled
 def plot_confusion(table: pd.DataFrame) -> Figure:
     """Counts for the commonest classes, shaded by their share of the given class."""
     counts = table.pivot(index="given", columns="predicted", values="rows")
@@ -99,6 +147,7 @@ PLOTS: dict[str, Callable[[pd.DataFrame], Figure]] = {
     "scores": plot_scores,
     "confusion": plot_confusion,
     "calibration": plot_calibration,
+    "periods": plot_periods,
     "ablation": plot_scores,
     "sweep": plot_curves,
     "distances": plot_distances,

@@ -61,28 +61,27 @@ def cut(
         if by == "components":
             _, parts = csgraph.connected_components(graph.symmetrised, directed=False)
         else:
-            parts = _communities(graph, resolution, seed)
+            parts = communities(graph.symmetrised, resolution, seed)
         groups = _by_falling_size(parts)
         ids = pd.RangeIndex(1, groups.shape[0] + 1)
     return _induced(graph, groups, ids)
 
 
-def _communities(graph: Graph, resolution: float, seed: int) -> np.ndarray:
+def communities(matrix: sparse.csr_array, resolution: float, seed: int) -> np.ndarray:
+    """Return the number of each node's Leiden community in a symmetric matrix."""
     from graspologic_native import leiden_csr
 
     check_between("--resolution", resolution, 1e-9)
-    matrix = graph.symmetrised
+    n_nodes = matrix.shape[0]
     if matrix.nnz == 0:
-        return np.arange(graph.n_nodes)
+        return np.arange(n_nodes)
     # An edge of amount zero is still an edge, if the weakest.
     weights = np.maximum(matrix.data / (matrix.data.mean() or 1.0), 1e-6)
     parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), weights
-    _, membership = leiden_csr(
-        *parts, graph.n_nodes, resolution=resolution, iterations=2, seed=seed
-    )
-    communities = np.arange(graph.n_nodes) + graph.n_nodes
-    communities[list(membership)] = list(membership.values())
-    return communities
+    _, membership = leiden_csr(*parts, n_nodes, resolution=resolution, iterations=2, seed=seed)
+    numbers = np.arange(n_nodes) + n_nodes
+    numbers[list(membership)] = list(membership.values())
+    return numbers
 
 
 def _by_falling_size(parts: np.ndarray) -> sparse.csr_array:

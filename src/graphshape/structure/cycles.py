@@ -1,5 +1,8 @@
 """Triangles and short directed cycles."""
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -48,6 +51,43 @@ def _count_triangles(
                     counts[positions[third]] += 1
         for entry in owned:
             entry_of[neighbours[entry]] = -1
+
+
+def cycle_through(graph: Graph, origin: int, lengths: Iterable[int]) -> np.ndarray:
+    """Return the transfers along a cycle through a node, of the first length that is found.
+
+    Each step is its pair's largest transfer. The search is bounded, and may return none.
+
+    >>> cycle_through(Graph(np.roll(np.eye(4), 1, axis=1)), 2, [3, 4]).tolist()
+    [2, 3, 0, 1]
+    """
+    for length in lengths:
+        if path := _cycle_of(graph.adjacency, origin, length):
+            return np.array([_largest_transfer(graph, *pair) for pair in pairwise([*path, origin])])
+    return np.empty(0, dtype=np.int64)
+
+
+def _cycle_of(matrix: sparse.csr_array, origin: int, length: int) -> list[int]:
+    paths, steps = [[origin]], 0
+    while paths and steps < 2 * STEPS_PER_NODE:
+        path = paths.pop()
+        receivers = matrix.indices[matrix.indptr[path[-1]] : matrix.indptr[path[-1] + 1]]
+        if len(path) == length and origin in receivers:
+            return path
+        if len(path) < length:
+            paths += [
+                [*path, node] for node in receivers[:STEPS_PER_NODE].tolist() if node not in path
+            ]
+        steps += 1
+    return []
+
+
+def _largest_transfer(graph: Graph, sender: int, receiver: int) -> int:
+    transfers = graph.transfers  # they are sorted by their ends
+    ends = np.array([sender, receiver] if graph.directed else sorted([sender, receiver]), np.int32)
+    start, stop = (transfers.source.searchsorted(ends[0], side) for side in ("left", "right"))
+    rows = start + np.flatnonzero(transfers.target[start:stop] == ends[1])
+    return int(rows[np.abs(transfers.amount[rows]).argmax()])
 
 
 def cycle_counts(graph: Graph) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The protocol that tells features, learners and folds what a row is."""
 
+import copy
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
@@ -7,6 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape.graph import Graph
+from graphshape.graph.history import has_dates
+from graphshape.graph.times import UNIX_1980
+from graphshape.runtime.errors import InputError
 from graphshape.structure.aggregates import summarise
 
 
@@ -18,13 +22,11 @@ class Task(Protocol):
         key: the name in `TASKS`, and the word for its rows, such as "nodes".
         rows_are_nodes: whether row i is node i of `graph`.
         data: the user's `Graph` or `GraphSet`.
-        groups: (rows,) values; rows with the same value stay in one fold. `None` if rows are free.
     """
 
     key: ClassVar[str]
     rows_are_nodes: ClassVar[bool] = False
     data: Any
-    groups: np.ndarray | None = None
 
     @property
     def ids(self) -> pd.Index:
@@ -78,6 +80,35 @@ class Task(Protocol):
         by_node = pd.Series(np.tile(transfers.time, 2)).groupby(ends).agg(["min", "max"])
         by_row = by_node.reindex(members.col).groupby(members.row)
         return by_row.agg(first=("min", "min"), last=("max", "max"))
+
+    def groups(self, rows: np.ndarray) -> np.ndarray | None:
+        """Return a value per row such that, of these rows, equal ones must stay in one fold."""
+        return None
+
+    def with_transfers(self, kept: np.ndarray) -> Task:
+        """Return the same rows with only the transfers in this mask."""
+        graph, other = self.graph, copy.copy(self)
+        vars(other).clear()  # nothing that was derived from the other transfers stays
+        other.data = Graph(graph.transfers.take(kept), graph.features, graph.ids, graph.directed)
+        return other
+
+    def transfers_before(self, times: pd.Series) -> np.ndarray:
+        """Return a mask of the transfers but those that touch a row after its time, by position."""
+        if (transfers := self.graph.transfers).time is None:
+            return np.ones(len(transfers), dtype=bool)
+        is_too_early = (times < np.nanmin(transfers.time)).all()
+        if is_too_early or has_dates(self.graph) != (times.max() >= UNIX_1980):
+            raise InputError(
+                "The labels' times do not lie among the transfers'. Give both as dates, or both as "
+                "steps; or pass --time '' to leave the transfers' times out."
+            )
+        members, limits = (
+            self.members[times.index.to_numpy()].tocoo(),
+            np.full(self.graph.n_nodes, np.inf),
+        )
+        np.minimum.at(limits, members.col, times.to_numpy()[members.row])
+        limits = np.minimum(limits[transfers.source], limits[transfers.target])
+        return (transfers.time <= limits) | np.isinf(limits)
 
     def subset(self, rows: np.ndarray) -> Task | None:
         """Return a task of these rows alone, or `None` if a row's features depend on the others."""

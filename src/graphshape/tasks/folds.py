@@ -9,7 +9,6 @@ from sklearn.model_selection import StratifiedGroupKFold
 from graphshape.graph.ids import as_index, check_classes, sorted_unique
 from graphshape.runtime.errors import InputError, check_count, listed
 from graphshape.runtime.progress import note
-from graphshape.tasks.base import Task
 
 UNKNOWN = -1  # the class number of a row whose label is absent or hidden
 VALIDATION_EVERY = 5  # of a fold's training labels, every fifth is kept to choose and to stop
@@ -32,24 +31,29 @@ class FoldPlan:
     Attributes:
         codes: each row's place among `classes`, or `UNKNOWN`.
         trainable: the labelled rows, without those that the user gave only to validate.
+        weights: how much each row counts, or `None` if all count alike.
     """
 
     classes: np.ndarray
     codes: np.ndarray
     trainable: np.ndarray
     folds: list[Fold]
+    weights: np.ndarray | None = None
 
 
 def plan_folds(
-    task: Task,
+    n_rows: int,
     labels: pd.Series,
     validation: pd.Series | None,
     n_folds: int,
     random: np.random.RandomState,
+    groups: np.ndarray | None = None,
+    times: pd.Series | None = None,
 ) -> FoldPlan:
     """Plan stratified cross-validation, or one fold without held-out rows if `validation` is given.
 
-    Both Series are indexed by position. Rows of one of the task's groups are held out together.
+    The Series are by position. Rows with equal `groups` are held out together. With `times`,
+    each fold is a period, which is predicted from the periods before it.
     """
     check_count("folds", n_folds, 1)
     given = labels
@@ -58,7 +62,7 @@ def plan_folds(
         check_classes(labels)
         given = pd.concat([labels, validation])
     classes = check_classes(given)
-    codes = np.full(len(task.ids), UNKNOWN)
+    codes = np.full(n_rows, UNKNOWN)
     codes[given.index] = classes.get_indexer(as_index(given))
     names = np.array(classes.tolist()) if classes.dtype.kind in "biuf" else classes.to_numpy(object)
     rows, no_rows = labels.index.to_numpy(), np.empty(0, dtype=np.int64)
@@ -67,10 +71,16 @@ def plan_folds(
     rows = shuffled_by_class(rows, codes, random)
     if n_folds == 1:
         held_out = [no_rows]
-    elif task.groups is None:
+    elif times is not None:
+        pairs = forward_folds(times[rows].to_numpy(), n_folds)
+        folds = [
+            fold_without(rows[earlier], rows[period], codes, random) for earlier, period in pairs
+        ]
+        return FoldPlan(names, codes, np.sort(rows), folds)
+    elif groups is None:
         held_out = round_robin(rows, n_folds)
     else:
-        held_out = [rows[f] for f in group_folds(task.groups[rows], codes[rows], n_folds, random)]
+        held_out = [rows[f] for f in group_folds(groups[rows], codes[rows], n_folds, random)]
     folds = [fold_without(rows, part, codes, random) for part in held_out]
     return FoldPlan(names, codes, np.sort(rows), folds)
 
@@ -109,6 +119,15 @@ def group_folds(
     common = np.where(np.bincount(codes)[codes] >= n_folds, codes, np.bincount(codes).argmax())
     splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=random)
     return [test for _, test in splitter.split(codes, common, numbers) if len(test)]
+
+
+def forward_folds(times: np.ndarray, n_folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Cut `n_folds` + 1 periods. For each but the first, return the rows before it and in it."""
+    cuts = np.quantile(times, np.arange(1, n_folds + 1) / (n_folds + 1), method="inverted_cdf")
+    periods = np.searchsorted(cuts, times)  # equal times stay together
+    if len(later := np.unique(periods)[1:]) == 0:
+        raise InputError("Nearly all labelled rows have the same time. Split another way.")
+    return [(np.flatnonzero(periods < k), np.flatnonzero(periods == k)) for k in later]
 
 
 def fold_without(

@@ -10,6 +10,7 @@ from scipy import sparse
 from graphshape.graph import Graph, GraphSet
 from graphshape.structure.aggregates import SUMMARIES, groups_of
 from graphshape.tasks.base import Task
+from graphshape.tasks.overlap import overlap_groups
 
 
 @dataclass(eq=False)
@@ -18,7 +19,6 @@ class GraphClassification(Task):
 
     key = "graphs"
     data: GraphSet
-    groups: np.ndarray | None = None
 
     @property
     def graph(self) -> Graph:
@@ -44,6 +44,12 @@ class GraphClassification(Task):
     def sizes(self) -> pd.DataFrame:
         edges = np.diff(self.graph.symmetrised.indptr[self.data.offsets]) / 2
         return pd.DataFrame({"nodes": self.data.sizes, "edges": edges})
+
+    def groups(self, rows: np.ndarray) -> np.ndarray | None:
+        return overlap_groups(self.data, rows)
+
+    def with_transfers(self, kept: np.ndarray) -> Task:
+        return GraphClassification(self.data.with_transfers(kept))
 
     def subset(self, rows: np.ndarray) -> Task:
         return GraphClassification(self.data[rows])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 from scipy import sparse
 
 from graphshape.graph import Graph
@@ -29,7 +28,6 @@ class NodeClassification(Task):
     key = "nodes"
     rows_are_nodes = True
     data: Graph
-    groups: np.ndarray | None = None
 
     @property
     def members(self) -> sparse.csr_array:

@@ -10,8 +10,9 @@ from graphshape.graph.ids import Labels, is_by_id, locate_labels
 from graphshape.runtime.errors import InputError, check_choice
 from graphshape.topology.attributes import AttributeMetric
 
-FILTRATIONS = ("degree", "global-degree", "attribute", "weight")
+FILTRATIONS = ("degree", "global-degree", "attribute", "weight", "flow-share", "time")
 BY_INNER_DEGREE, BY_NODE, BY_EDGE = range(3)
+LEAST_VALUE = 1e-6  # an edge that entered at 0, with the nodes, would leave no point
 
 
 class Filtration(NamedTuple):
@@ -46,6 +47,14 @@ def filtration_of(
         return _ranked(BY_NODE, degrees)
     if filtration == "weight":
         return by_edge(matrix.data)
+    if filtration == "flow-share":
+        flows = matrix.sum(axis=1)
+        smaller = np.minimum(flows.repeat(degrees), flows[matrix.indices])
+        return by_edge(
+            np.maximum(1 - matrix.data / np.maximum(smaller, 1e-300), LEAST_VALUE).round(6)
+        )
+    if filtration == "time":
+        return by_edge(_first_contacts(graph))
     if isinstance(metric, str):
         known = None if labels is None else locate_labels(labels, graph.ids)
         metric = AttributeMetric.fit(metric, graph.features, known)
@@ -55,6 +64,19 @@ def filtration_of(
 def by_edge(values: np.ndarray) -> Filtration:
     """Build an edge filtration from a value of 0 or more per entry of `graph.symmetrised`."""
     return _ranked(BY_EDGE, np.append(values, 0.0))
+
+
+def _first_contacts(graph: Graph) -> np.ndarray:
+    """Return, per entry of `graph.symmetrised`, 1 plus the time from the graph's first transfer."""
+    transfers = graph.transfers.take(graph.transfers.source != graph.transfers.target)
+    if transfers.time is None or not np.isfinite(transfers.time).any():
+        raise InputError("The time filtration needs transfers with times. Name them with --time.")
+    times = np.nan_to_num(transfers.time, nan=np.nanmax(transfers.time)) - np.nanmin(transfers.time)
+    source, target = graph.symmetrised.tocoo().coords
+    keys, firsts = source.astype(np.int64) << 32 | target, np.full(len(source), np.inf)
+    for ends in (transfers.source, transfers.target), (transfers.target, transfers.source):
+        np.minimum.at(firsts, keys.searchsorted(transfers.between(*ends).pair_keys()), times)
+    return 1 + firsts
 
 
 def _ranked(kind: int, values: np.ndarray) -> Filtration:

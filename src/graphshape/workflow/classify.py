@@ -1,12 +1,10 @@
 """`graphshape classify`."""
 
-from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from graphshape.graph.ids import check_classes
-from graphshape.io import read_graph, read_graphs
 from graphshape.io.exports import FORMATS, table_bytes
 from graphshape.io.output import check_writable, publish
 from graphshape.io.ownership import is_ours
@@ -15,23 +13,21 @@ from graphshape.io.table import FilePath, about
 from graphshape.runtime.errors import InputError, check_choice
 from graphshape.runtime.parallel import thread_count
 from graphshape.runtime.progress import note, step
+from graphshape.workflow.labelled import read_labelled
 from graphshape.workflow.methods import check_method, estimator_for
 from graphshape.workflow.names import ALERTS, ALWAYS, DRAWING, METRICS, REPORT, SECOND_REPORT
-from graphshape.workflow.predictions import wanted_class
+from graphshape.workflow.predictions import check_prevalence, wanted_class
 
 if TYPE_CHECKING:
     from graphshape.workflow.results import Result
-
-NOT_FOR_READING = ("method", "adversarial", "top", "wanted", "format", "seed", "jobs", "device")
 
 
 def classify_nodes(
     edges: Source, nodes: FilePath | None, label: str, out: FilePath, **options: Any
 ) -> Result:
     """Label every node, and write the results to `out`. Options are as on the command line."""
-    running = {name: options.pop(name) for name in NOT_FOR_READING if name in options}
-    read = partial(read_graph, edges, nodes, label, **options)
-    return _classify("nodes", read, f"{nodes or name_of(edges)}, column {label!r}", out, **running)
+    label_file = f"{nodes or name_of(edges)}, column {label!r}"
+    return _classify("nodes", edges, label_file, out, nodes=nodes, label=label, **options)
 
 
 def classify_graphs(
@@ -43,36 +39,44 @@ def classify_graphs(
     **options: Any,
 ) -> Result:
     """Label every graph, and write the results to `out`. Options are as on the command line."""
-    running = {name: options.pop(name) for name in NOT_FOR_READING if name in options}
-    read = partial(read_graphs, edges, labels=labels, label=label, graph=graph, **options)
-    return _classify("graphs", read, labels or name_of(edges), out, **running)
+    options |= {"labels": labels, "label": label, "graph": graph}
+    return _classify("graphs", edges, labels or name_of(edges), out, **options)
 
 
 def _classify(
     job: str,
-    read: partial[Any],
+    edges: Source,
     label_file: FilePath,
     out: FilePath,
+    *,
     method: str = "auto",
     adversarial: bool = False,
+    text_model: str | None = None,
+    group_by: str | None = None,
+    time_by: str | None = None,
+    as_of: str | None = None,
+    window: str | None = None,
     top: int | None = None,
     wanted: str | None = None,
+    prevalence: float | None = None,
     format: str = "csv",
     seed: int = 0,
     jobs: int | None = None,
     device: str = "cpu",
+    **reading: Any,
 ) -> Result:
-    check_method(job, method)
+    check_method(job, method, text_model)
+    check_prevalence(prevalence)
     thread_count(jobs)
     check_choice("--format", format, FORMATS)
     names = [*ALWAYS, f"predictions.{format}"] + [ALERTS] * (top is not None)
-    tables = *read.args[:2], read.keywords.get("labels"), read.keywords.get("nodes")
-    inputs = paths_in(*tables, read.keywords.get("rates"))
+    inputs = paths_in(edges, *(reading.get(name) for name in ("labels", "nodes", "rates")))
     holds_evaluation = _holds_evaluation(Path(out))
     check_writable(out, [SECOND_REPORT, REPORT] * holds_evaluation, "evaluate")
     check_writable(out, set(names) - ({REPORT} if holds_evaluation else set()), "classify", inputs)
     started = perf_counter()
-    data = read()
+    asked = {"group-by": group_by, "time-by": time_by}
+    data, columns = read_labelled(job, edges, reading, asked, as_of, window)
     with about(label_file):
         if data.labels is None:
             raise InputError("There are no labels. Pass a table of them with --labels.")
@@ -85,13 +89,22 @@ def _classify(
     from graphshape.workflow.results import result_of
 
     store = FeatureStore(data)
-    model = estimator_for(job, method, adversarial, random_state=seed, n_jobs=jobs, device=device)
-    model.fit(store)
+    model = estimator_for(
+        job, method, adversarial, text_model, random_state=seed, n_jobs=jobs, device=device
+    )
+    model.set_params(prevalence=prevalence and {ranked_for: prevalence})
+    groups, given_at = (
+        columns[o].reindex(data.labels.index) if o in columns else None for o in asked
+    )
+    model.fit(store, groups=groups, times=given_at)
+    period = {"group_by": group_by, "time_by": time_by, "as_of": as_of, "window": window}
     times["fit"] = perf_counter() - started - times["read"]
     details = {
         "job": job,
         "method": method,
-        "settings": model.get_params() | {"reading": read.keywords | model.reading_},
+        "settings": model.get_params()
+        | period
+        | {"prevalence": prevalence, "reading": reading | model.reading_},
         **({"members": model.members_.to_dict("index")} if method == "auto" else {}),
         "chosen": model.choices_,
         "times": times,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from graphshape.datasets import cash_flows, payment_network
+from graphshape.datasets import bank_ledger, cash_flows, payment_network
 from graphshape.io.exports import csv_bytes
 from graphshape.io.output import publish
 from graphshape.workflow.classify import classify_graphs, classify_nodes
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from graphshape.workflow.results import Result
 
 KNOWN_NODES, KNOWN_GRAPHS = 0.25, 0.6
+ALERTS = 100
 N_GRAPHS, LARGEST_GRAPH = 400, 300
 
 
@@ -32,6 +33,23 @@ def demo_nodes(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]
         *files, "role", out / "nodes", seed=seed, wanted="mule", top=50, **running
     )
     return result, network.roles.drop(known.index)
+
+
+def demo_ledger(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]:
+    """As `demo_nodes`, for a ledger with half of its rings reported and some accounts cleared."""
+    ledger = bank_ledger(seed=seed)
+    known = ledger.reported(seed=seed)
+    tables = {
+        "ledger.csv": ledger.transfers,
+        "reviews.csv": ledger.accounts.assign(status=known).reset_index(),
+        "true_rings.csv": ledger.rings,
+    }
+    publish(out, {name: csv_bytes(table) for name, table in tables.items()})
+    files = out / "ledger.csv", out / "reviews.csv"
+    result = classify_nodes(
+        *files, "status", out / "rings", seed=seed, wanted="sar", top=ALERTS, **running
+    )
+    return result, ledger.truth.drop(known.index)
 
 
 def demo_graphs(out: Path, seed: int, **running: Any) -> tuple[Result, pd.Series]:

@@ -28,6 +28,7 @@ def explain(
     towards = None if wanted is None else class_named(wanted, model.classes_)
     with about(name_of(inputs["edges"])):
         subject = id_named(subject, data.ids)
+        model.calibrate(store, **opened.options)
         explanation = model.explain(store, subject, towards=towards, **opened.options)
         is_unfamiliar = model.unfamiliar(store)[data.ids.get_loc(subject)]
     publish(out.parent, {out.name: picture(plot_case(explanation), out.suffix.lower()[1:])})

@@ -2,18 +2,23 @@
 
 from typing import Any
 
-from graphshape.runtime.errors import check_choice
+from graphshape.runtime.errors import InputError, check_choice
 
 NETWORKS = {"nodes": "tri-gnn", "graphs": "sa-gcn"}
 
 
-def check_method(job: str, method: str) -> None:
+def check_method(job: str, method: str, text_model: str | None = None) -> None:
     check_choice(f"--method for {job}", method, ("auto", NETWORKS[job]))
+    if text_model is not None and method != "auto":
+        raise InputError("--text-model serves --method auto only.")
 
 
-def estimator_for(job: str, method: str, adversarial: bool, **running: Any) -> Any:
+def estimator_for(
+    job: str, method: str, adversarial: bool, text_model: str | None = None, **running: Any
+) -> Any:
     from graphshape import estimators  # late, so that bad input is refused quickly
 
+    running |= {"text_model": text_model} if method == "auto" else {}
     if job == "nodes":
         return (estimators.NodeClassifier if method == "auto" else estimators.TRIGNN)(**running)
     if method == "auto":

@@ -14,9 +14,11 @@ from graphshape.io.files import suffix_of
 from graphshape.io.output import ONE_FILE, check_writable, publish
 from graphshape.io.table import FilePath
 from graphshape.workflow.predictions import (
-    about_alerts,
     alerts_table,
+    cautions,
+    check_prevalence,
     predictions_table,
+    promise,
     wanted_class,
 )
 from graphshape.workflow.saved import open_saved, saved_inputs
@@ -30,10 +32,15 @@ class Scored:
 
 
 def predict(
-    out: FilePath, top: int | None = None, wanted: str | None = None, **inputs: Any
+    out: FilePath,
+    top: int | None = None,
+    wanted: str | None = None,
+    prevalence: float | None = None,
+    **inputs: Any,
 ) -> Scored:
     """Score new data with a saved model. `inputs` go to `open_saved`."""
     out = Path(out)
+    check_prevalence(prevalence)
     stem, dot, suffixes = out.name.partition(".")
     suffixes = "csv" if suffix_of(out) in GRAPH_SUFFIXES else suffixes
     names = [out.name, f"{stem}-alerts{dot}{suffixes}"]
@@ -45,7 +52,9 @@ def predict(
     ranked_for = wanted_class(wanted, top, pd.Series(counts, model.classes_))
     given = opened.known
     store, options = FeatureStore(data), opened.options
-    probabilities = model.predict_proba(store, **options)
+    if prevalence is not None:
+        model.set_params(prevalence={ranked_for: prevalence})
+    probabilities = model.calibrate(store, **options)
     unfamiliar, drift = model.unfamiliar(store), model.drift(store)
     codes = pd.Series(
         model.known_codes(store, options.get("known"), options.get("same_ids")), data.ids
@@ -57,10 +66,12 @@ def predict(
     summary = [f"Scored {len(data.ids):,} {job}, in {out}."]
     summary.append(coverage(job, int(unfamiliar.sum()), len(unfamiliar), "scored"))
     if top is not None:
-        tables.append(alerts_table(tables[0], ranked_for, top))
+        curve = model.precision(probabilities[tables[0]["given"].isna()], ranked_for)
+        tables.append(alerts_table(tables[0], ranked_for, top, curve))
         summary.append(
-            f"{about_alerts(tables[1], ranked_for)} They are in {out.parent / names[1]}."
+            f"{promise(tables[1], ranked_for, curve)} They are in {out.parent / names[1]}."
         )
+        summary += cautions(tables[1], curve)
     files = {
         name: table_bytes(name, table, "%.6g", data)
         for name, table in zip(names, tables, strict=False)

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
+from graphshape.ensemble.precision import PrecisionCurve
 from graphshape.evaluate import Evaluation, metrics
 from graphshape.evaluate.shortcuts import find_shortcuts
 from graphshape.features import FeatureStore
@@ -12,26 +14,37 @@ from graphshape.features.typical import typical_diagrams
 from graphshape.report.findings import Case, Findings
 from graphshape.runtime.errors import quoted
 from graphshape.runtime.torch_state import all_bounded
+from graphshape.workflow.estimate import (
+    COMMONEST,
+    Estimate,
+    about_accuracy,
+    about_ranking,
+    held_out_ranking,
+)
 
 CASES_LISTED, CASES_DRAWN = 50, 5
-COMMONEST = "always naming the commonest class"
+DEPTHS_PLOTTED = 60
 
 
 def after_classifying(
-    model: Any, store: FeatureStore, unfamiliar: np.ndarray, wanted: Any
+    model: Any, store: FeatureStore, unfamiliar: np.ndarray, wanted: Any, estimate: Estimate
 ) -> Findings:
-    data = store.task.data
+    data, truth, code = store.task.data, estimate.truth, model.classes_.tolist().index(wanted)
     rows = data.ids.get_indexer(data.labels.index)
-    truth = pd.Series(pd.Index(model.classes_).get_indexer(data.labels), rows)
-    accuracy = np.mean(model.out_of_fold_[rows].argmax(axis=1) == truth)
-    scores = [("the model", accuracy, "")]
+    if estimate.is_rare:
+        scores = [
+            (
+                "the model",
+                metrics.average_precision(truth == code, estimate.probabilities[:, code]),
+                "",
+            )
+        ]
+        floor = "chance", np.mean(truth == code), ""
+    else:
+        scores = [("the model", np.mean(estimate.probabilities.argmax(axis=1) == truth), "")]
+        floor = COMMONEST, truth.value_counts(normalize=True).max(), ""
     if hasattr(model, "members_"):
-        members = model.members_
-        for name, row in members.sort_values("accuracy", ascending=False).iterrows():
-            was_dropped = row["folds"] < members["folds"].max()
-            note = "dropped early" if was_dropped else f"{row['weight']:.0%} of the blend"
-            scores.append((f"{name} alone", row["accuracy"], note))
-    scores.append((COMMONEST, truth.value_counts(normalize=True).max(), ""))
+        scores += _members(model, code if estimate.is_rare else None)
     others = np.setdiff1d(np.arange(len(data.ids)), rows)
     about = f"The unlabelled rows likeliest to be {quoted(wanted)}."
     if not len(others):
@@ -42,28 +55,67 @@ def after_classifying(
     return _findings(
         store,
         truth,
-        model.out_of_fold_[rows],
+        estimate.probabilities,
         model,
         unfamiliar,
-        scores=pd.DataFrame(scores, columns=["model", "accuracy", "note"]),
-        rival=COMMONEST,
-        cases=_cases(model, store, others if len(others) else rows, wanted, unfamiliar),
+        headline=estimate.headline,
+        metric="average precision" if estimate.is_rare else "accuracy",
+        scores=pd.DataFrame([*scores, floor], columns=["model", "score", "note"]),
+        precision=_by_depth(estimate.curve) if estimate.is_rare and estimate.curve else None,
+        cases=_cases(
+            model, store, others if len(others) else rows, wanted, unfamiliar, data.labels
+        ),
         about_cases=about,
     )
 
 
-def after_evaluating(result: Evaluation, store: FeatureStore) -> Findings:
+def _members(model: Any, code: int | None) -> list[tuple[str, float, str]]:
+    """Return each member's accuracy or, given a class number, its average precision."""
+    members, scores, holdout = model.members_, model.members_["accuracy"], model.judged_
+    if code is not None:
+        chances = softmax(holdout.opinions, axis=2)[..., code]
+        scores = pd.Series(
+            [metrics.average_precision(holdout.truth == code, p) for p in chances], holdout.names
+        )
+    notes = members["weight"].map("{:.0%} of the blend".format)
+    notes[members["folds"] < members["folds"].max()] = "dropped early"
+    return [
+        (f"{name} alone", score, notes[name])
+        for name, score in scores.sort_values(ascending=False).items()
+    ]
+
+
+def _by_depth(curve: PrecisionCurve) -> pd.DataFrame:
+    deepest = min(curve.edges[-1], max(200, 3 * curve.prevalence * curve.edges[-1]))
+    depths = np.unique(np.linspace(1, deepest, DEPTHS_PLOTTED).round())
+    return curve.at(depths).assign(depth=depths)
+
+
+def after_evaluating(result: Evaluation, store: FeatureStore, top: int | None = None) -> Findings:
     """The cases are test rows of the first split, explained by that split's model."""
     data = store.task.data
     model, tested = result.first_model(), result.tables["test_predictions"]
     unfamiliar, table = model.unfamiliar(store), result.tables["scores"]
     unfamiliar[data.ids.get_indexer(data.labels.index)] = False
-    spreads = (
-        (100 * table["accuracy_spread"]).map("± {:.1f} over splits".format, "ignore").fillna("")
-    )
-    rows = data.ids.get_indexer(tested.loc[tested["split"] == 1, "id"])
+    spreads = [
+        f"± {s:.1f} over splits" if s == s else "" for s in 100 * table[f"{result.headline}_spread"]
+    ]
+    seen = result.first_store
+    rows = seen.task.ids.get_indexer(tested.loc[tested["split"] == 1, "id"])
     wanted = result.rarest if result.rarest in model.classes_.tolist() else model.classes_[0]
-    once = ~result.truth.index.duplicated()
+    once, ours, rival = ~result.truth.index.duplicated(), table.iloc[0], result.rival
+    if result.headline == "accuracy":
+        interval = metrics.cross_validated_interval(ours["accuracy"], once.sum())
+        which = f"{store.task.key} like the {len(data.labels):,} labelled ones"
+        headline = about_accuracy(
+            which, ours["accuracy"], interval, rival["accuracy"], rival["model"]
+        )
+    else:
+        code = result.classes.get_loc(result.rarest)
+        figures = held_out_ranking(
+            result.truth[once].to_numpy() == code, result.probabilities[once, code], top
+        )
+        headline = about_ranking(f"held-out {store.task.key}", result.rarest, figures)
     return _findings(
         store,
         result.truth[once],
@@ -71,9 +123,11 @@ def after_evaluating(result: Evaluation, store: FeatureStore) -> Findings:
         model,
         unfamiliar,
         result.classes,
-        scores=table[["model", "accuracy"]].assign(note=spreads),
-        rival=result.rival["model"],
-        cases=_cases(model, store, rows, wanted, unfamiliar),
+        headline=headline,
+        metric=result.headline.replace("_", " "),
+        scores=table[["model"]].assign(score=table[result.headline], note=spreads),
+        periods=result.tables.get("periods"),
+        cases=_cases(model, seen, rows, wanted, np.zeros(len(seen.task.ids), bool), data.labels),
         about_cases=f"The first split's test rows that are likeliest to be {quoted(wanted)}.",
     )
 
@@ -95,7 +149,6 @@ def _findings(
         labelled=len(data.labels),
         unlabelled=len(data.ids) - len(data.labels),
         unfamiliar=int(unfamiliar.sum()),
-        interval=metrics.cross_validated_interval(parts["scores"]["accuracy"].iloc[0], len(truth)),
         confusion=metrics.confusion_table(truth.to_numpy(), probabilities, classes),
         calibration=metrics.calibration(truth.to_numpy(), probabilities),
         shortcuts=find_shortcuts(store, truth, probabilities),
@@ -106,7 +159,12 @@ def _findings(
 
 
 def _cases(
-    model: Any, store: FeatureStore, among: np.ndarray, wanted: Any, unfamiliar: np.ndarray
+    model: Any,
+    store: FeatureStore,
+    among: np.ndarray,
+    wanted: Any,
+    unfamiliar: np.ndarray,
+    labels: pd.Series,
 ) -> list[Case]:
     data = store.task.data
     code = model.classes_.tolist().index(wanted)
@@ -114,5 +172,5 @@ def _cases(
     explainer = model.explainer(store, model.known_codes(store))
     with all_bounded(model.n_jobs):
         explanations = explainer.explain(rows, code, CASES_DRAWN, tries_removal=False)
-    given = data.labels.astype(object).reindex(data.ids[rows], fill_value="")
+    given = labels.astype(object).reindex(data.ids[rows], fill_value="")
     return list(map(Case, explanations, given, unfamiliar[rows], strict=True))

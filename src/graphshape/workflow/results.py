@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.evaluate import metrics as measures
 from graphshape.features import FeatureStore
 from graphshape.io.exports import csv_bytes
 from graphshape.persist.files import model_files
@@ -18,8 +17,15 @@ from graphshape.report.findings import Findings
 from graphshape.report.page import page
 from graphshape.runtime.progress import step
 from graphshape.runtime.version import __version__
+from graphshape.workflow.estimate import Estimate
 from graphshape.workflow.names import ALERTS, METRICS, PREDICTIONS, REPORT
-from graphshape.workflow.predictions import about_alerts, alerts_table, predictions_table
+from graphshape.workflow.predictions import (
+    PRECISION,
+    alerts_table,
+    cautions,
+    predictions_table,
+    promise,
+)
 from graphshape.workflow.reporting import after_classifying
 
 LIBRARIES = ("lightgbm", "numba", "numpy", "pandas", "scikit-learn", "scipy", "torch")
@@ -52,41 +58,47 @@ def result_of(
     """`wanted` is the class that the report and any `top` alerts rank for."""
     step("Looking for unfamiliar rows and shortcuts, and explaining the top cases")
     data, unfamiliar = store.task.data, model.unfamiliar(store)
-    predictions = predictions_table(
-        data.ids, model.classes_, model.out_of_fold_, data.labels, unfamiliar
+    # A label of the first period is never held out, and so gets the final model's prediction.
+    shown = np.where(np.isnan(model.out_of_fold_), model.probabilities_, model.out_of_fold_)
+    predictions = predictions_table(data.ids, model.classes_, shown, data.labels, unfamiliar)
+    codes = pd.Series(
+        pd.Index(model.classes_).get_indexer(data.labels), data.ids.get_indexer(data.labels.index)
     )
-    findings = after_classifying(model, store, unfamiliar, wanted)
-    metrics, summary = _metrics(predictions, model, findings) | details, findings.verdict()
+    estimate = Estimate.of(model, store.task.key, codes, wanted, top)
+    findings = after_classifying(model, store, unfamiliar, wanted, estimate)
+    metrics, summary = (
+        _metrics(predictions, model.classes_, estimate, findings) | details,
+        findings.verdict(),
+    )
     step("Writing the report")
     others = {f"model/{name}": content for name, content in model_files(model.state()).items()}
     others[REPORT] = page(findings)
     if top is not None:
-        alerts = alerts_table(predictions, wanted, top)
+        alerts = alerts_table(predictions, wanted, top, estimate.curve)
         others[ALERTS] = csv_bytes(alerts, "%.6g")
-        summary.append(about_alerts(alerts, wanted))
-        precision = alerts["probability"].mean() if len(alerts) else None
-        metrics["alerts"] = {"class": wanted, "top": len(alerts), "expected_precision": precision}
+        is_stated = estimate.is_rare and estimate.curve is not None
+        summary += [] if is_stated else [promise(alerts, wanted, estimate.curve)]
+        summary += cautions(alerts, estimate.curve)
+        last = {name: alerts[name].iloc[-1] if len(alerts) else None for name in PRECISION}
+        metrics["alerts"] = {"class": wanted, "top": len(alerts)} | last
     versions = {"graphshape": __version__, "python": platform.python_version()}
     metrics["versions"] = versions | {name: version(name) for name in LIBRARIES}
     return Result(folder, predictions, metrics, summary, others)
 
 
-def _metrics(predictions: pd.DataFrame, model: Any, findings: Findings) -> dict[str, Any]:
-    is_given, classes = predictions["given"].notna(), model.classes_
-    truth = pd.Index(classes).get_indexer(predictions.loc[is_given, "given"])
-    held_out, counts = model.out_of_fold_[is_given], np.bincount(truth)
-    estimate: dict[str, Any] = measures.scores(truth, held_out, int(counts.argmin()))
-    estimate["interval"] = findings.interval
-    estimate["covered"] = 1 - findings.unfamiliar / len(predictions)
-    estimate["confusion"] = measures.confusion(truth, held_out).tolist()
+def _metrics(
+    predictions: pd.DataFrame, classes: np.ndarray, estimate: Estimate, findings: Findings
+) -> dict[str, Any]:
+    is_given = predictions["given"].notna()
+    counts = np.bincount(pd.Index(classes).get_indexer(predictions.loc[is_given, "given"]))
     guessed = predictions.loc[~is_given, "predicted"].value_counts()
     return {
         "rows": len(predictions),
         "classes": classes.tolist(),
         "given": dict(zip(classes.tolist(), counts.tolist(), strict=True)),
         "predicted": {name: int(guessed.get(name, 0)) for name in classes},
-        "estimate": estimate,
-        "baselines": {"majority": {"accuracy": float(counts.max() / len(truth))}},
+        "estimate": estimate.figures | {"covered": 1 - findings.unfamiliar / len(predictions)},
+        "baselines": {"majority": {"accuracy": estimate.majority}},
         "shortcuts": list(map(asdict, findings.shortcuts)),
         "drift": json.loads(findings.drift.to_json(orient="records")),
     }

@@ -23,6 +23,7 @@ from graphshape.runtime.errors import InputError
 from graphshape.runtime.parallel import thread_count
 from graphshape.runtime.torch_state import checked_device
 from graphshape.tasks import task_of
+from graphshape.workflow.labelled import within_period
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def open_saved(
     label: str | None = None,
     same_ids: bool = False,
     allow_drift: bool = False,
+    as_of: str | None = None,
+    window: str | None = None,
     jobs: int | None = None,
     device: str = "cpu",
     **reading: Any,
@@ -64,13 +67,13 @@ def open_saved(
         weight="" if asked.weight is None and not schema.has_amounts else asked.weight,
         time="" if asked.time is None and not schema.has_times else asked.time,
         features=schema.node_columns,
-        edge_features=schema.edge_columns or None,
+        edge_features=schema.edge_columns or "",
         undirected=not schema.directed,
         categories=schema.categories,
     )
     options: dict[str, Any] = {"allow_drift": allow_drift}
     if isinstance(fitted, NodeEstimator):
-        data: Any = graph_from(edges, nodes, asked)
+        data: Any = within_period(graph_from(edges, nodes, asked), as_of, window)
         known = data.labels
         if known is not None:
             classes = {str(name): name for name in fitted.classes_}
@@ -80,7 +83,7 @@ def open_saved(
         usable = known if known is None or label else known[known.isin(fitted.classes_)]
         options |= {"known": usable, "same_ids": same_ids}
     else:
-        graphs, known = graphs_from(edges, nodes, None, asked), None
+        graphs, known = within_period(graphs_from(edges, nodes, None, asked), as_of, window), None
         parts = _renamed(graphs.union, schema), graphs.offsets, graphs.node_ids, graphs.ids
         data = GraphSet.from_union(*parts)
     with about(name_of(edges)):

@@ -1,0 +1,182 @@
+"""Making probabilities describe the unlabelled rows, where the labels are no random sample."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from graphshape.ensemble.precision import PrecisionCurve
+
+MOST_KEPT, FEWEST_UNLABELLED, FEWEST_PER_SIDE = 5000, 50, 5
+STANDARD_ERRORS, NOTABLE_SHIFT = 3.0, 0.7  # the second in log odds
+GIVEN_SPREAD, LEAST_SLOPE = 0.1, 0.1
+# The prior on how many cases are unlabelled for each known one: from 0.3 to 9, nine times in ten.
+HIDDEN_PER_KNOWN, HIDDEN_SPREAD = 1.7, 0.9
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Held-out predictions, and a map of the log odds of some classes against the others.
+
+    Attributes:
+        held_out: (2, rows, classes) unmapped predictions for a sample of held-out rows: where
+            labels are known, and where none is. `uses_labels` says which resemble the rows at hand.
+        codes: their class numbers. Each class is sampled apart, and `counts` has its whole size.
+        classes: the numbers of the classes that the map is for; none if there is no map.
+        knots: (2, k) ascending log odds before the map, and after it.
+        log_weights: (classes,) added to the logits last, for `class_weight`.
+        fresh: predictions for rows of the background in data on which the model may do worse.
+    """
+
+    held_out: np.ndarray
+    codes: np.ndarray
+    counts: np.ndarray
+    classes: list[int]
+    knots: np.ndarray
+    log_weights: np.ndarray
+    uses_labels: bool = True
+    fresh: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, held_out: np.ndarray, codes: np.ndarray, log_weights: np.ndarray) -> Self:
+        """Return a calibration that has no map yet."""
+        counts = np.bincount(codes, minlength=len(log_weights))
+        kept = np.random.default_rng(0).random(len(codes)) < MOST_KEPT / len(counts) / counts[codes]
+        return cls(
+            held_out[:, kept].astype("f4"), codes[kept], counts, [], np.empty((2, 0)), log_weights
+        )
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """The held-out predictions, with the background's at least as suspect as `fresh`."""
+        sample, code = self.held_out[int(not self.uses_labels)].astype(float), self.background
+        if self.fresh is not None:
+            rows = np.flatnonzero(self.codes == code)
+            rows, order = rows[np.argsort(sample[rows, code])], np.argsort(self.fresh[:, code])
+            fresh = self.fresh[
+                order[((np.arange(len(rows)) + 0.5) * len(order) / len(rows)).astype(int)]
+            ]
+            is_worse = fresh[:, code] < sample[rows, code]
+            sample[rows[is_worse]] = fresh[is_worse]
+        return sample
+
+    def __call__(self, probabilities: np.ndarray, weighted: bool = True) -> np.ndarray:
+        """Return (rows, classes) probabilities after the map and the classes' weights."""
+        shifts = np.zeros(probabilities.shape) + self.log_weights * weighted
+        if self.classes:
+            before = _log_odds(probabilities, self.classes)
+            beyond = before - before.clip(*self.knots[0, [0, -1]])
+            after = np.interp(before, *self.knots) + LEAST_SLOPE * beyond
+            shifts[:, self.classes] += (after - before)[:, None]
+        if not shifts.any():
+            return probabilities
+        shifted = (probabilities + 1e-300) * np.exp(shifts - shifts.max(axis=1, keepdims=True))
+        return shifted / shifted.sum(axis=1, keepdims=True)
+
+    def fitted_to(self, unlabelled: np.ndarray, given: tuple[int, float] | None) -> Self:
+        """Return it with a map for rows with these predictions, if their classes' shares differ.
+
+        `given` is a class's number and its share among them, where the user knows that.
+        """
+        plain = replace(self, classes=[], knots=np.empty((2, 0)))
+        if len(unlabelled) < FEWEST_UNLABELLED or not len(self.codes):
+            return self
+        if is_refit := given is None and self.fresh is not None:
+            classes = [code for code in range(unlabelled.shape[1]) if code != self.background]
+        elif given is None:
+            # The class that is most under-sampled is the background, and the rest are sought.
+            background = int(
+                np.argmax(unlabelled.mean(axis=0) - self._labelled_mean(self.probabilities))
+            )
+            classes = [code for code in range(unlabelled.shape[1]) if code != background]
+        else:
+            classes = [given[0]]
+        scores = _log_odds(unlabelled, classes)
+        if (
+            given is None
+            and not is_refit
+            and not self._is_shifted(self.probabilities, scores, classes)
+        ):
+            return plain
+        if (curve := self._curve(self.probabilities, scores, classes, given and given[1])) is None:
+            return plain
+        labelled_share = self.counts[classes].sum() / self.counts.sum()
+        if (
+            given is None
+            and not is_refit
+            and logit(labelled_share) - logit(curve.prevalence) < NOTABLE_SHIFT
+        ):
+            return plain
+        middles = (curve.edges[1:] + curve.edges[:-1] - 1) // 2
+        before, after = -np.sort(-scores)[middles][::-1], logit(curve.chances.mean(axis=0))[::-1]
+        # A least slope keeps the order of the rows, which a flat stretch would lose.
+        rises = np.maximum(np.diff(after), LEAST_SLOPE * np.diff(before))
+        anchor = np.argmax(np.diff(curve.edges) * curve.chances.mean(axis=0))
+        raised = np.append(0, rises.cumsum())
+        raised += after[::-1][anchor] - raised[::-1][anchor]
+        return replace(plain, classes=classes, knots=np.array([before, raised]))
+
+    @property
+    def background(self) -> int:
+        """The number of the commonest class that the map is not for."""
+        return int(
+            np.argmax(np.where(np.isin(np.arange(len(self.counts)), self.classes), -1, self.counts))
+        )
+
+    def curve(
+        self, unlabelled: np.ndarray, code: int, prevalence: float | None
+    ) -> PrecisionCurve | None:
+        """Return the precision of ranking rows for a class, given their calibrated probabilities.
+
+        It is `None` if there are too few held-out rows to tell.
+        """
+        held_out = self(self.probabilities)
+        return self._curve(held_out, _log_odds(unlabelled, [code]), [code], prevalence)
+
+    def _curve(
+        self, held_out: np.ndarray, scores: np.ndarray, classes: list[int], prevalence: float | None
+    ) -> PrecisionCurve | None:
+        is_positive, count = np.isin(self.codes, classes), self.counts[classes].sum()
+        if min(is_positive.sum(), (~is_positive).sum()) < FEWEST_PER_SIDE or not len(scores):
+            return None
+        is_plain = not self.classes and self.fresh is None
+        is_random = is_plain and not self._is_shifted(held_out, scores, classes)
+        share, others = count / self.counts.sum(), self.counts.sum() - count
+        if prevalence is not None:
+            prior = prevalence, GIVEN_SPREAD
+        elif is_random:
+            prior = share, (1 / count + 1 / others) ** 0.5
+        else:
+            prior = min(share, HIDDEN_PER_KNOWN * count / len(scores)), HIDDEN_SPREAD
+        labelled = _log_odds(held_out, classes)
+        return PrecisionCurve.fit(
+            labelled[is_positive],
+            labelled[~is_positive],
+            scores,
+            prior,
+            is_random,
+        )
+
+    def _labelled_mean(self, values: np.ndarray) -> Any:
+        weights = (
+            self.counts / np.maximum(np.bincount(self.codes, minlength=len(self.counts)), 1)
+        )[self.codes]
+        return np.average(values, axis=0, weights=weights)
+
+    def _is_shifted(self, held_out: np.ndarray, scores: np.ndarray, classes: list[int]) -> bool:
+        """Return whether the classes are likelier, or less so, than among the labelled rows."""
+        labelled, others = expit(_log_odds(held_out, classes)), expit(scores)
+        mean = self._labelled_mean(labelled)
+        variance = self._labelled_mean(
+            (labelled - mean) ** 2
+        ) / self.counts.sum() + others.var() / len(others)
+        return bool(abs(others.mean() - mean) > STANDARD_ERRORS * variance**0.5)
+
+
+def _log_odds(probabilities: np.ndarray, classes: list[int]) -> np.ndarray:
+    is_chosen = np.isin(np.arange(probabilities.shape[1]), classes)
+    parts = (
+        probabilities[:, side].sum(axis=1, dtype=float) + 1e-30 for side in (is_chosen, ~is_chosen)
+    )
+    return np.log(next(parts) / next(parts))

@@ -1,0 +1,152 @@
+"""The precision of a ranking of unlabelled rows, however the labels were sampled.
+
+Three samples of scores are at hand: held-out positives, held-out negatives and the unlabelled rows.
+The unlabelled are a mixture of positives and negatives, and so, if some were wrongly cleared, are
+the negatives. The chance of a positive is modelled as a falling curve in the rank. Its posterior
+comes from which sample the rows of each range of ranks belong to (Anderson's multi-sample logistic
+model, 1979), by importance sampling.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
+
+DRAWS, KEPT_DRAWS, FIRST_BIN, BIN_GROWTH = 12_000, 400, 8, 1.5
+CLUSTERING = 0.35  # rows of one ring rise and fall together, so each counts as this much of one
+MISFIT = 0.02  # the standard deviation of precision around the curve, besides that of counting
+MOST_COUNTED = 150  # positives; with more, the misfit of the curve would outweigh the noise
+LEVELS = 0.05, 0.95
+
+
+@dataclass(frozen=True)
+class PrecisionCurve:
+    """Posterior draws of the chance that an unlabelled row is positive, by its rank.
+
+    Attributes:
+        edges: (bins + 1,) ranks at which the bins begin and end, from 0.
+        chances: (draws, bins).
+        n_negatives: how many held-out negatives the estimate rests on.
+    """
+
+    edges: np.ndarray
+    chances: np.ndarray
+    n_negatives: int
+
+    @classmethod
+    def fit(
+        cls,
+        positives: np.ndarray,
+        negatives: np.ndarray,
+        unlabelled: np.ndarray,
+        prevalence: tuple[float, float],
+        are_clean: bool = False,
+    ) -> Self:
+        """Fit to the three samples of scores.
+
+        Args:
+            prevalence: the share of positives among the unlabelled, and the standard deviation of
+                its log odds, before the scores are seen.
+            are_clean: whether no negative is a positive in truth, as when the labels are all there
+                is to know.
+        """
+        ordered, random, total = np.sort(-unlabelled), np.random.default_rng(0), len(unlabelled)
+        steps = np.round(FIRST_BIN * BIN_GROWTH ** np.arange(60))
+        # Equal scores share a bin, which ends where they do.
+        limits = np.unique(ordered[steps[steps < total / 1.2].astype(int) - 1])
+        limits = limits[limits < ordered[-1]]
+        edges = np.concatenate([[0], ordered.searchsorted(limits, "right"), [total]])
+        sizes, ranks = np.diff(edges), (edges[1:] + edges[:-1]) / 2 / total
+        counts = [
+            np.bincount(limits.searchsorted(-s), minlength=len(sizes))
+            for s in (positives, negatives)
+        ]
+
+        share = expit(logit(prevalence[0]) + prevalence[1] * random.standard_t(8, DRAWS))
+        chances = _curves(random, share, ranks, sizes / total)
+        share = (chances @ sizes / total)[:, None]
+        # Reviewed negatives hide no positives, and negatives drawn blindly as many as the rest.
+        hidden = share * np.clip(random.uniform(-2, 2, (DRAWS, 1)), 0, 1) * (not are_clean)
+        ratios = chances / share, (1 - chances) / (1 - share)
+        mixed = (1 - hidden) * ratios[1] + hidden * ratios[0]
+        log_likelihood = _log_likelihood(ratios[0], counts[0], sizes, CLUSTERING, MOST_COUNTED)
+        log_likelihood += _log_likelihood(mixed, counts[1], sizes, 1, 20 * MOST_COUNTED)
+        weights = np.exp(log_likelihood - log_likelihood.max())
+        kept = random.choice(DRAWS, KEPT_DRAWS, p=weights / weights.sum())
+        return cls(edges, chances[kept], len(negatives))
+
+    @property
+    def prevalence(self) -> float:
+        return float(np.median(self.chances @ np.diff(self.edges)) / self.edges[-1])
+
+    @property
+    def average_precision(self) -> float:
+        hits = self.chances * np.diff(self.edges)
+        precision = (hits.cumsum(axis=1) - hits / 2) / ((self.edges[1:] + self.edges[:-1]) / 2)
+        return float(np.mean((hits * precision).sum(axis=1) / hits.sum(axis=1)))
+
+    def negatives_to_halve(self, depth: int) -> int:
+        """Return how many more negatives would halve the interval; 0 if too few are left.
+
+        Its width falls with the square root of their number, while they are few.
+        """
+        more = int(float(f"{3 * self.n_negatives:.2g}"))
+        return more if depth + more < self.edges[-1] else 0
+
+    def at(self, depths: ArrayLike) -> pd.DataFrame:
+        """Return `expected_precision`, `precision_low`, `precision_high` and `recall` by depth."""
+        depths = np.asarray(depths)
+        hits = np.pad((self.chances * np.diff(self.edges)).cumsum(axis=1), ((0, 0), (1, 0)))
+        # The quantiles are smooth in the depth, so a long list reads them off a few.
+        grid = (
+            depths if len(depths) <= 200 else np.unique(np.geomspace(1, depths.max(), 200).round())
+        )
+        precision = np.array([np.interp(grid, self.edges, row) for row in hits]) / grid
+        spread = np.sqrt(precision * (1 - precision) / (CLUSTERING * grid + 1) + MISFIT**2)
+        drawn = precision + spread * np.random.default_rng(0).normal(size=(len(hits), 1))
+        low, high = np.quantile(drawn, LEVELS, axis=0).clip(0, 1)
+        columns = {"expected_precision": np.median(precision, axis=0), "precision_low": low}
+        columns |= {
+            "precision_high": high,
+            "recall": np.mean(precision * grid / hits[:, -1:], axis=0),
+        }
+        return pd.DataFrame(
+            {name: np.interp(depths, grid, values) for name, values in columns.items()}
+        )
+
+
+def _log_likelihood(
+    ratios: np.ndarray, counts: np.ndarray, sizes: np.ndarray, weight: float, most: int
+) -> np.ndarray:
+    """Return, per draw, the log likelihood that each bin's rows divide as they do.
+
+    `counts` are of a labelled sample, `sizes` of the unlabelled and `ratios` of their densities.
+    """
+    odds = ratios * counts.sum() / sizes.sum()
+    return min(weight, most / counts.sum()) * (
+        np.log(odds) @ counts - np.log1p(odds) @ (counts + sizes)
+    )
+
+
+def _curves(
+    random: np.random.Generator, share: np.ndarray, ranks: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Draw (draws, bins) falling chances with these means. `ranks` and `sizes` are shares of all.
+
+    Each is a logistic curve in the log odds of the rank, between a floor and a ceiling.
+    """
+    share, shape = share[:, None], (len(share), 1)
+    slope = np.exp(random.uniform(np.log(0.6), np.log(8), shape))
+    floor = share * random.beta(0.7, 3, shape)
+    # Mostly the very top is pure, but some honest rows may look just like positives.
+    ceiling = share + (1 - share) * (1 - random.beta(0.4, 3, shape))
+    low, high = np.full(shape, -16.0), np.full(shape, 8.0)
+    for _ in range(16):
+        middle = (low + high) / 2
+        chances = floor + (ceiling - floor) * expit(slope * (middle - logit(ranks)))
+        is_over = chances @ sizes[:, None] > share
+        low, high = np.where(is_over, low, middle), np.where(is_over, middle, high)
+    return chances.clip(1e-9, 1 - 1e-9)
