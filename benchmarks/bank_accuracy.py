@@ -11,6 +11,7 @@ import data
 import numpy as np
 import pandas as pd
 from common import DATA, print_header, print_row, spread
+from joblib import Parallel, delayed
 from lightgbm import LGBMClassifier
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import train_test_split
@@ -19,7 +20,7 @@ from graphshape import Graph, NodeClassifier
 from graphshape.features import FeatureStore
 from graphshape.features.registry import families_for
 
-RUNS, TOP = 5, 100
+RUNS, TOP = {"elliptic": 3, "many-later": 3}, 100  # the others have five runs
 PERSISTENCE = ("persistence", "flow persistence")
 
 
@@ -114,7 +115,7 @@ def scores(case, stores, pooled=False, **settings):
     labels = (
         [pd.concat([case.labels, case.validation])] if pooled else [case.labels, case.validation]
     )
-    model = NodeClassifier(**settings).fit(stores[0], *labels)
+    model = NodeClassifier(n_jobs=1, **settings).fit(stores[0], *labels)
     chances = pd.Series(model.predict_proba(stores[1])[:, 1], stores[1].task.ids)[case.truth.index]
     top = case.truth[chances.nlargest(TOP).index].mean()
     return top, average_precision_score(case.truth, chances)
@@ -128,8 +129,8 @@ def run(name, seed):
     flows = ["attributes", "flows"]
     return [
         scores(case, stores, random_state=seed),
-        scores(case, stores, True, learners=[peer], features=flows, random_state=seed),
-        scores(case, stores, True, learners=[peer], random_state=seed),
+        scores(case, stores, True, learners=[peer], features=flows, folds=2, random_state=seed),
+        scores(case, stores, True, learners=[peer], folds=2, random_state=seed),
         scores(case, stores, features=others, random_state=seed),
     ]
 
@@ -137,8 +138,11 @@ def run(name, seed):
 def main(names):
     peers = "LightGBM on flows", "LightGBM on all our columns"
     print_header("Case", "Measure", "Blend", *peers, "Persistence adds")
+    seeds = {name: range(RUNS.get(name, 5)) for name in names}
+    jobs = (delayed(run)(name, seed) for name in names for seed in seeds[name])
+    results = Parallel(-1, return_as="generator")(jobs)
     for name in names:
-        runs = np.array([run(name, seed) for seed in range(RUNS)]).T
+        runs = np.array([next(results) for _ in seeds[name]]).T
         for measure, (ours, *others, without) in zip((f"top {TOP}", "AP"), runs, strict=True):
             print_row(name, measure, *map(spread, (ours, *others, ours - without)))
 

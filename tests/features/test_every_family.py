@@ -5,11 +5,18 @@ import pandas as pd
 import pytest
 from samples import sample, with_tasks
 
+from graphshape import Graph
 from graphshape.features import FAMILIES, FeatureStore
 from graphshape.features.registry import FittedFamily
 from graphshape.persist.encoding import decode, encode
 
 every_family = pytest.mark.parametrize(("key", "task"), with_tasks(FAMILIES))
+
+
+def task_for(key, task, seed=0):
+    """The walks describe only graphs without amounts."""
+    sampled = sample(task, seed)[0]
+    return Graph(sampled.graph.adjacency > 0) if key == "walks" else sampled
 
 
 def values_of(table):
@@ -22,8 +29,8 @@ def as_json(fitted, arrays):
 
 @every_family
 def test_transform_is_pure_and_takes_blocks(key, task):
-    fitted = FittedFamily.fit(FeatureStore(sample(task)[0]), FAMILIES[key])
-    before, other = as_json(fitted, {}), sample(task, seed=1)[0]
+    fitted = FittedFamily.fit(FeatureStore(task_for(key, task)), FAMILIES[key])
+    before, other = as_json(fitted, {}), task_for(key, task, seed=1)
     whole = values_of(fitted.transform(FeatureStore(other)))
     assert whole.shape[1] > 0 and np.nan_to_num(whole).std(axis=0).max() > 0
     block = fitted.family.transform(FeatureStore(other), fitted.state, slice(5, 12))
@@ -33,15 +40,17 @@ def test_transform_is_pure_and_takes_blocks(key, task):
 
 @every_family
 def test_the_state_is_plain_and_enough(key, task):
-    fitted, arrays = FittedFamily.fit(FeatureStore(sample(task)[0]), FAMILIES[key]), {}
+    fitted, arrays = FittedFamily.fit(FeatureStore(task_for(key, task)), FAMILIES[key]), {}
     loaded = FittedFamily.from_plain(decode(json.loads(as_json(fitted, arrays)), arrays))
-    tables = (each.transform(FeatureStore(sample(task, seed=1)[0])) for each in (fitted, loaded))
+    tables = (
+        each.transform(FeatureStore(task_for(key, task, seed=1))) for each in (fitted, loaded)
+    )
     np.testing.assert_array_equal(*map(values_of, tables))
 
 
 @every_family
 def test_every_column_has_its_own_words(key, task):
-    store, family = FeatureStore(sample(task)[0]), FAMILIES[key]
+    store, family = FeatureStore(task_for(key, task)), FAMILIES[key]
     table = (fitted := FittedFamily.fit(store, family)).transform(store)
     if not isinstance(table, pd.DataFrame):  # the user's attributes keep their names
         assert len(set(table.names)) == table.values.shape[1]
@@ -49,3 +58,11 @@ def test_every_column_has_its_own_words(key, task):
     texts = [family.describe(name, fitted.state).text for name in table]
     assert len(set(texts)) == len(texts)
     assert not any("_" in text or text in table for text in texts)
+
+
+def test_a_walk_takes_its_steps_in_order():
+    graph = Graph.from_edges(pd.DataFrame({"from": list("abdef"), "to": list("bcbdd")}))
+    table = FittedFamily.fit(store := FeatureStore(graph), FAMILIES["walks"]).transform(store)
+    # From a, forward and back reaches a and d; of those only a has no sender.
+    assert table.loc["a", ["walk_fb_no-sender", "walk_bf_no-sender"]].tolist() == [0.5, 0]
+    assert table.loc["e", "walk_fff_no-receiver"] == 1

@@ -1,5 +1,7 @@
 """The kernels for features in time, against hand-worked cases and brute force."""
 
+from functools import partial
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -28,7 +30,7 @@ def random_graph(seed, nodes=12, transfers=150):
 
 def named(graph, search, window):
     timeline = timeline_of(graph, window)
-    groups = search(payments_of(timeline), window)
+    groups = search(payments_of(timeline, window))
     edges = graph.edges.iloc[timeline.rows[groups.transfer]]
     pairs = (edges["source"] + edges["target"]).groupby(groups.group)
     return sorted(" ".join(sorted(set(group))) for _, group in pairs)
@@ -71,7 +73,7 @@ def test_a_cycle_counts_only_if_its_transfers_follow_each_other(ledger, cycles):
 def test_every_cycle_that_is_found_is_simple_and_in_order(seed):
     graph = random_graph(seed, 25)
     timeline = timeline_of(graph, 20)
-    groups = temporal_cycles(payments_of(timeline), 20)
+    groups = temporal_cycles(payments_of(timeline, 20))
     assert len(groups.group)
     for _, rows in graph.edges.iloc[timeline.rows[groups.transfer]].groupby(groups.group):
         assert len(nx.find_cycle(nx.from_pandas_edgelist(rows, create_using=nx.DiGraph))) == len(
@@ -82,7 +84,7 @@ def test_every_cycle_that_is_found_is_simple_and_in_order(seed):
 
 def test_scatter_gather_needs_two_go_betweens_that_receive_before_they_send():
     ledger = "s a 1 1, s b 1 2, s c 1 4, a t 1 3, b t 1 4, c t 1 3"
-    assert named(graph_of(ledger), scatter_gathers, 5) == ["at bt sa sb"]
+    assert named(graph_of(ledger), partial(scatter_gathers, window=5), 5) == ["at bt sa sb"]
 
 
 def test_a_busy_account_joins_no_chain():

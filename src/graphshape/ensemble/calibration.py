@@ -16,6 +16,20 @@ HIDDEN_PER_KNOWN, HIDDEN_SPREAD = 1.7, 0.9
 
 
 @dataclass(frozen=True)
+class OtherPeriod:
+    """Predictions for rows of the background, in a ledger on which the model may do worse.
+
+    Attributes:
+        are_cleared: whether the rows are known to be of the background, and not just any.
+        length: the ledger's, as a multiple of the fitted one's.
+    """
+
+    probabilities: np.ndarray
+    are_cleared: bool
+    length: float
+
+
+@dataclass(frozen=True)
 class Calibration:
     """Held-out predictions, and a map of the log odds of some classes against the others.
 
@@ -26,7 +40,7 @@ class Calibration:
         classes: the numbers of the classes that the map is for; none if there is no map.
         knots: (2, k) ascending log odds before the map, and after it.
         log_weights: (classes,) added to the logits last, for `class_weight`.
-        fresh: predictions for rows of the background in data on which the model may do worse.
+        fresh: what is known of the rows at hand, if they are of a period of another length.
     """
 
     held_out: np.ndarray
@@ -36,7 +50,7 @@ class Calibration:
     knots: np.ndarray
     log_weights: np.ndarray
     uses_labels: bool = True
-    fresh: np.ndarray | None = None
+    fresh: OtherPeriod | None = None
 
     @classmethod
     def of(cls, held_out: np.ndarray, codes: np.ndarray, log_weights: np.ndarray) -> Self:
@@ -52,11 +66,12 @@ class Calibration:
         """The held-out predictions, with the background's at least as suspect as `fresh`."""
         sample, code = self.held_out[int(not self.uses_labels)].astype(float), self.background
         if self.fresh is not None:
-            rows = np.flatnonzero(self.codes == code)
-            rows, order = rows[np.argsort(sample[rows, code])], np.argsort(self.fresh[:, code])
-            fresh = self.fresh[
-                order[((np.arange(len(rows)) + 0.5) * len(order) / len(rows)).astype(int)]
-            ]
+            rows, fresh = np.flatnonzero(self.codes == code), self.fresh.probabilities
+            places = ((np.arange(len(rows)) + 0.5) * len(fresh) / len(rows)).astype(int)
+            rows, fresh = (
+                rows[np.argsort(sample[rows, code])],
+                fresh[np.argsort(fresh[:, code])[places]],
+            )
             is_worse = fresh[:, code] < sample[rows, code]
             sample[rows[is_worse]] = fresh[is_worse]
         return sample
@@ -148,14 +163,16 @@ class Calibration:
         elif is_random:
             prior = share, (1 / count + 1 / others) ** 0.5
         else:
-            prior = min(share, HIDDEN_PER_KNOWN * count / len(scores)), HIDDEN_SPREAD
+            hidden = HIDDEN_PER_KNOWN * count * (min(1, self.fresh.length) if self.fresh else 1)
+            prior = min(share, hidden / len(scores)), HIDDEN_SPREAD
+        are_clean = is_random or bool(self.fresh and self.fresh.are_cleared)
         labelled = _log_odds(held_out, classes)
         return PrecisionCurve.fit(
             labelled[is_positive],
             labelled[~is_positive],
             scores,
             prior,
-            is_random,
+            are_clean,
         )
 
     def _labelled_mean(self, values: np.ndarray) -> Any:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from graphshape.ensemble.calibration import Calibration
+from graphshape.ensemble.calibration import Calibration, OtherPeriod
 from graphshape.ensemble.model import Ensemble
 from graphshape.ensemble.planning import holdout_groups
 from graphshape.ensemble.precision import PrecisionCurve
@@ -190,6 +190,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
             self.calibration_ = Calibration.of(as_final, plan.codes[rows], log_weights)
             self._fit_calibration(store, raw, np.flatnonzero(plan.codes == UNKNOWN))
         self.probabilities_, self.held_out_ = self.calibration_(raw), np.sort(rows)
+        self.held_out_groups_ = len(rows if groups is None else np.unique(groups[rows]))
         self.out_of_fold_ = self.probabilities_.copy()
         self.out_of_fold_[plan.trainable] = np.nan
         self.out_of_fold_[rows] = replace(self.calibration_, classes=[])(held_out)
@@ -213,20 +214,18 @@ class Estimator(ClassifierMixin, BaseEstimator):
         codes = self.known_codes(store, known, same_ids)
         with all_bounded(self.n_jobs):
             raw = self._infer(store, used := self._informative(store, codes))
-            rows, uses_labels = (
-                self._fresh_rows(store),
-                bool(self.ensemble_.mixture(used)[0] >= 0.5),
+            fresh, share = self._other_period(store, raw), self.ensemble_.mixture(used)[0]
+            self.calibration_ = replace(
+                self.calibration_, uses_labels=bool(share >= 0.5), fresh=fresh
             )
-            fresh = raw[rows] if len(rows) else None
-            self.calibration_ = replace(self.calibration_, uses_labels=uses_labels, fresh=fresh)
             is_new = not self.calibration_.classes and store.task.fingerprint != self.fingerprint_
-            if is_new or len(rows) or self.prevalence is not None:
+            if is_new or fresh or self.prevalence is not None:
                 self._fit_calibration(store, raw, np.flatnonzero(codes == UNKNOWN))
         return self.calibration_(raw)
 
-    def _fresh_rows(self, store: FeatureStore) -> np.ndarray:
-        """Return rows by which to count false alarms anew, if the held-out ones cannot tell."""
-        return np.empty(0, dtype=np.int64)
+    def _other_period(self, store: FeatureStore, raw: np.ndarray) -> OtherPeriod | None:
+        """Return predictions by which to count false alarms anew, if the held-out cannot tell."""
+        return None
 
     def _fit_calibration(
         self, store: FeatureStore, raw: np.ndarray, unlabelled: np.ndarray

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from graphshape.ensemble.calibration import MOST_KEPT, OtherPeriod
 from graphshape.ensemble.rings import classes_in_whole_rings, linked_classes
 from graphshape.estimators.base import Estimator
 from graphshape.estimators.leaks import restating_columns
@@ -198,11 +199,11 @@ class NodeEstimator(Estimator):
         note("The known labels say little of their neighbours here, so they are not used for them.")
         return none
 
-    def _fresh_rows(self, store: FeatureStore) -> np.ndarray:
+    def _other_period(self, store: FeatureStore, raw: np.ndarray) -> OtherPeriod | None:
         """In a ledger of another length: the cleared accounts or, if few are there, any."""
         graph, labels = store.task.graph, self.labels_
         if not len(self.calibration_.codes) or not self.schema_.has_other_length(graph):
-            return super()._fresh_rows(store)
+            return None
         lengths = (
             duration_in_words(n, has_dates(graph)) for n in (time_span(graph), self.schema_.span)
         )
@@ -211,9 +212,14 @@ class NodeEstimator(Estimator):
             "that it was fitted on; see --window.".format(*lengths)
         )
         cleared = labels.index[labels == self.calibration_.background]
-        if len(rows := np.flatnonzero(graph.ids.isin(cleared))) >= len(cleared) / 4:
-            return rows
-        return np.arange(0, graph.n_nodes, 1 + graph.n_nodes // len(cleared))
+        rows = np.flatnonzero(graph.ids.isin(cleared))
+        if not (are_cleared := len(rows) >= len(cleared) / 4):
+            rows = np.arange(0, graph.n_nodes, 1 + graph.n_nodes // len(cleared))
+        return OtherPeriod(
+            raw[rows[:: 1 + len(rows) // MOST_KEPT]],
+            are_cleared,
+            time_span(graph) / self.schema_.span,
+        )
 
     def _store(self, data: Any) -> FeatureStore:
         return super()._store(data.store if isinstance(data, Nodes) else data)

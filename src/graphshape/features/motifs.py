@@ -52,9 +52,6 @@ def pattern_groups(store: FeatureStore, state: MotifState) -> dict[str, Groups]:
     rarity, span = amount_rarity(store, state), span_for(store, state.windows)
 
     def search(number: int, _: int) -> dict[str, Groups]:
-        if number == len(state.largest):
-            arguments = payments_of(timeline), lengths[-1]
-            return {"cycle": temporal_cycles(*arguments), "scatter": scatter_gathers(*arguments)}
         large = timeline._replace(
             is_one_off=timeline.is_one_off & (rarity <= state.largest[number])
         )
@@ -62,7 +59,11 @@ def pattern_groups(store: FeatureStore, state: MotifState) -> dict[str, Groups]:
         by_level = chains_at(links, len(rarity), list(state.levels))
         return {f"chain_{number}_{k}": _joined(chains) for k, chains in enumerate(by_level)}
 
-    parts = map_chunks(search, len(state.largest) + 1, None, largest=1)
+    payments = payments_of(timeline, lengths[-1])
+    parts = [
+        {"cycle": temporal_cycles(payments), "scatter": scatter_gathers(payments, lengths[-1])}
+    ]
+    parts += map_chunks(search, len(state.largest), None, largest=1)
     return {name: groups for part in parts for name, groups in part.items()}
 
 

@@ -22,6 +22,7 @@ from graphshape.features.single_links import SingleLinks
 from graphshape.features.store import FeatureStore
 from graphshape.features.timing import Timing
 from graphshape.features.totals import Totals
+from graphshape.features.walks import Walks
 from graphshape.runtime.errors import InputError, listed, quoted
 from graphshape.runtime.state import State, digest, from_plain, to_plain
 
@@ -34,6 +35,7 @@ FAMILIES: dict[str, FeatureFamily] = {
         Timing(),
         Motifs(),
         SingleLinks(),
+        Walks(),
         Memos(),
         Persistence(),
         FlowPersistence(),

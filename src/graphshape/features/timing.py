@@ -50,7 +50,7 @@ class Windows:
     are_seconds: bool
     span: float = 0.0
     repeats_show: float = 2.5
-    most_partners: int = 16
+    most_partners: int = 6
 
     def in_words(self, number: int) -> str:
         return duration_in_words(self.lengths[number], self.are_seconds)

@@ -50,7 +50,9 @@ class Estimate:
             model.precision(unlabelled, wanted),
         )
         figures: dict[str, Any] = metrics.scores(*sample, int(counts.argmin()))
-        figures["interval"] = metrics.cross_validated_interval(figures["accuracy"], count)
+        figures["interval"] = metrics.cross_validated_interval(
+            figures["accuracy"], min(count, model.held_out_groups_)
+        )
         figures["confusion"] = metrics.confusion(truth.to_numpy(), held_out).tolist()
         figures["reweighted"] = is_shifted
         majority, which = (
