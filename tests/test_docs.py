@@ -15,7 +15,7 @@ import pytest
 from typer.testing import CliRunner
 
 from graphshape.cli import app
-from graphshape.datasets import cash_flows, payment_network
+from graphshape.datasets import bank_ledger, cash_flows, payment_network
 from graphshape.evaluate import studies
 
 ROOT = Path(__file__).parents[1]
@@ -25,8 +25,10 @@ EXAMPLE = re.compile(r"```(python|sh)\n(.*?)```", re.S)
 
 def write_files(folder):
     network, flows = payment_network(100), cash_flows(16, 0, 20, 24)
-    for name in ("payments.csv", "ledger.csv"):
-        network.payments.to_csv(folder / name, index=False)
+    network.payments.to_csv(folder / "payments.csv", index=False)
+    ledger = bank_ledger(100, prevalence=0.2)
+    ledger.transfers.to_csv(folder / "ledger.csv", index=False)
+    ledger.accounts.assign(status=ledger.reported(reviewed=30)).to_csv(folder / "reviews.csv")
     network.accounts.assign(role=network.roles[:70]).to_csv(folder / "accounts.csv")
     network.roles[:3].to_csv(folder / "suspects.csv")
     flows.transfers.to_csv(folder / "flows.csv", index=False)

@@ -6,13 +6,15 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from graphshape.ensemble.precision import PrecisionCurve
+from graphshape.ensemble.precision import PrecisionCurve, Prior
 
 MOST_KEPT, FEWEST_UNLABELLED, FEWEST_PER_SIDE = 5000, 50, 5
 STANDARD_ERRORS, NOTABLE_SHIFT = 3.0, 0.7  # the second in log odds
 GIVEN_SPREAD, LEAST_SLOPE = 0.1, 0.1
-# The prior on how many cases are unlabelled for each known one: from 0.3 to 9, nine times in ten.
-HIDDEN_PER_KNOWN, HIDDEN_SPREAD = 1.7, 0.9
+# The prior on how many cases are unlabelled for each known one, which is mostly from 0.3 to 9.
+HIDDEN_PER_KNOWN, HIDDEN_SPREAD, DOUBT = 1.7, 0.9, 0.15
+COMMON = 0.1  # a class with this share of the labels may have been sought out
+MOST_MAPPED = 0.4  # where the sought classes are commoner, the others are no background
 
 
 @dataclass(frozen=True)
@@ -111,17 +113,14 @@ class Calibration:
         if (
             given is None
             and not is_refit
-            and not self._is_shifted(self.probabilities, scores, classes)
+            and not self._shift(self.probabilities, scores, classes)[0]
         ):
             return plain
         if (curve := self._curve(self.probabilities, scores, classes, given and given[1])) is None:
             return plain
         labelled_share = self.counts[classes].sum() / self.counts.sum()
-        if (
-            given is None
-            and not is_refit
-            and logit(labelled_share) - logit(curve.prevalence) < NOTABLE_SHIFT
-        ):
+        is_notable = logit(labelled_share) - logit(curve.prevalence) >= NOTABLE_SHIFT or is_refit
+        if given is None and (not is_notable or curve.prevalence > MOST_MAPPED):
             return plain
         middles = (curve.edges[1:] + curve.edges[:-1] - 1) // 2
         before, after = -np.sort(-scores)[middles][::-1], logit(curve.chances.mean(axis=0))[::-1]
@@ -156,15 +155,23 @@ class Calibration:
         if min(is_positive.sum(), (~is_positive).sum()) < FEWEST_PER_SIDE or not len(scores):
             return None
         is_plain = not self.classes and self.fresh is None
-        is_random = is_plain and not self._is_shifted(held_out, scores, classes)
+        is_shifted, can_tell = self._shift(held_out, scores, classes)
         share, others = count / self.counts.sum(), self.counts.sum() - count
+        is_random = is_plain and not is_shifted and (can_tell or share < COMMON)
         if prevalence is not None:
-            prior = prevalence, GIVEN_SPREAD
+            prior = Prior(prevalence, GIVEN_SPREAD)
         elif is_random:
-            prior = share, (1 / count + 1 / others) ** 0.5
+            prior = Prior(share, (1 / count + 1 / others) ** 0.5)
+        elif is_plain and not is_shifted:  # a weak model cannot say how the labels were drawn
+            prior = Prior(
+                share,
+                (1 / count + 1 / others) ** 0.5,
+                0.4,
+                min(share, HIDDEN_PER_KNOWN * count / len(scores)),
+            )
         else:
             hidden = HIDDEN_PER_KNOWN * count * (min(1, self.fresh.length) if self.fresh else 1)
-            prior = min(share, hidden / len(scores)), HIDDEN_SPREAD
+            prior = Prior(min(share, hidden / len(scores)), HIDDEN_SPREAD, DOUBT, 0.95)
         are_clean = is_random or bool(self.fresh and self.fresh.are_cleared)
         labelled = _log_odds(held_out, classes)
         return PrecisionCurve.fit(
@@ -181,14 +188,19 @@ class Calibration:
         )[self.codes]
         return np.average(values, axis=0, weights=weights)
 
-    def _is_shifted(self, held_out: np.ndarray, scores: np.ndarray, classes: list[int]) -> bool:
-        """Return whether the classes are likelier, or less so, than among the labelled rows."""
+    def _shift(
+        self, held_out: np.ndarray, scores: np.ndarray, classes: list[int]
+    ) -> tuple[bool, bool]:
+        """Return whether the classes' mean probability differs from that among the labelled rows.
+
+        Also returns whether it would, were there none of these classes among the others.
+        """
         labelled, others = expit(_log_odds(held_out, classes)), expit(scores)
-        mean = self._labelled_mean(labelled)
-        variance = self._labelled_mean(
-            (labelled - mean) ** 2
-        ) / self.counts.sum() + others.var() / len(others)
-        return bool(abs(others.mean() - mean) > STANDARD_ERRORS * variance**0.5)
+        mean, is_negative = self._labelled_mean(labelled), ~np.isin(self.codes, classes)
+        variance = self._labelled_mean((labelled - mean) ** 2) / self.counts.sum()
+        margin = STANDARD_ERRORS * (variance + others.var() / len(others)) ** 0.5
+        can_tell = is_negative.any() and mean - labelled[is_negative].mean() > margin
+        return bool(abs(others.mean() - mean) > margin), bool(can_tell)
 
 
 def _log_odds(probabilities: np.ndarray, classes: list[int]) -> np.ndarray:

@@ -8,7 +8,7 @@ model, 1979), by importance sampling.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,21 @@ CLUSTERING = 0.35  # rows of one ring rise and fall together, so each counts as 
 MISFIT = 0.02  # the standard deviation of precision around the curve, besides that of counting
 MOST_COUNTED = 150  # positives; with more, the misfit of the curve would outweigh the noise
 LEVELS = 0.05, 0.95
+
+
+class Prior(NamedTuple):
+    """A share and the spread of its log odds; with the chance `doubt`, any from it to `limit`."""
+
+    share: float
+    spread: float
+    doubt: float = 0.0
+    limit: float = 0.5
+
+    def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
+        centre = logit(self.share)
+        others = centre + random.random(count) * (logit(self.limit) - centre)
+        near = centre + self.spread * random.standard_t(8, count)
+        return expit(np.where(random.random(count) < self.doubt, others, near))
 
 
 @dataclass(frozen=True)
@@ -42,14 +57,13 @@ class PrecisionCurve:
         positives: np.ndarray,
         negatives: np.ndarray,
         unlabelled: np.ndarray,
-        prevalence: tuple[float, float],
+        prevalence: Prior,
         are_clean: bool = False,
     ) -> Self:
         """Fit to the three samples of scores.
 
         Args:
-            prevalence: the share of positives among the unlabelled, and the standard deviation of
-                its log odds, before the scores are seen.
+            prevalence: what is known of the positives' share among the unlabelled, beforehand.
             are_clean: whether no negative is a positive in truth, as when the labels are all there
                 is to know.
         """
@@ -65,7 +79,7 @@ class PrecisionCurve:
             for s in (positives, negatives)
         ]
 
-        share = expit(logit(prevalence[0]) + prevalence[1] * random.standard_t(8, DRAWS))
+        share = prevalence.draw(random, DRAWS)
         chances = _curves(random, share, ranks, sizes / total)
         share = (chances @ sizes / total)[:, None]
         # Reviewed negatives hide no positives, and negatives drawn blindly as many as the rest.
