@@ -2,6 +2,7 @@
 
 Usage: bank_accuracy.py [NAME ...]. LightGBM reads either the flow statistics, or all of our
 columns. "Persistence adds" is the loss without the two persistence families; the cycle counts stay.
+It is left out for elliptic, which takes longest.
 """
 
 import sys
@@ -20,7 +21,7 @@ from graphshape import Graph, NodeClassifier
 from graphshape.features import FeatureStore
 from graphshape.features.registry import families_for
 
-RUNS, TOP = {"elliptic": 3, "many-later": 3}, 100  # the others have five runs
+RUNS, TOP = {"many": 5, "many-half": 5, "amlgentex": 5}, 100  # the others have three runs
 PERSISTENCE = ("persistence", "flow persistence")
 
 
@@ -102,7 +103,6 @@ def elliptic(seed):
 CASES = {
     "many": lambda seed: as_given("many"),
     "many-half": half_of_each_ring,
-    "few": lambda seed: as_given("few"),
     "many-later": later_days,
     "amlgentex": amlgentex,
     "amlsim": amlsim,
@@ -131,14 +131,16 @@ def run(name, seed):
         scores(case, stores, random_state=seed),
         scores(case, stores, True, learners=[peer], features=flows, folds=2, random_state=seed),
         scores(case, stores, True, learners=[peer], folds=2, random_state=seed),
-        scores(case, stores, features=others, random_state=seed),
+        (np.nan,) * 2
+        if name == "elliptic"
+        else scores(case, stores, features=others, random_state=seed),
     ]
 
 
 def main(names):
     peers = "LightGBM on flows", "LightGBM on all our columns"
     print_header("Case", "Measure", "Blend", *peers, "Persistence adds")
-    seeds = {name: range(RUNS.get(name, 5)) for name in names}
+    seeds = {name: range(RUNS.get(name, 3)) for name in names}
     jobs = (delayed(run)(name, seed) for name in names for seed in seeds[name])
     results = Parallel(-1, return_as="generator")(jobs)
     for name in names:

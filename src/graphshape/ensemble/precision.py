@@ -19,6 +19,7 @@ DRAWS, KEPT_DRAWS, FIRST_BIN, BIN_GROWTH = 12_000, 400, 8, 1.5
 CLUSTERING = 0.35  # rows of one ring rise and fall together, so each counts as this much of one
 MISFIT = 0.02  # the standard deviation of precision around the curve, besides that of counting
 MOST_COUNTED = 150  # positives; with more, the misfit of the curve would outweigh the noise
+WEAK_SHARE = 0.3  # the prior chance that the ranking is hardly better than none
 LEVELS = 0.05, 0.95
 
 
@@ -153,14 +154,15 @@ def _curves(
     Each is a logistic curve in the log odds of the rank, between a floor and a ceiling.
     """
     share, shape = share[:, None], (len(share), 1)
-    slope = np.exp(random.uniform(np.log(0.6), np.log(8), shape))
+    is_weak, place = random.random(shape) < WEAK_SHARE, random.random(shape)
+    slope = 0.6 * np.where(is_weak, 1 / 60, 8 / 0.6) ** place  # from 0.01 to 0.6, or on to 8
     floor = share * random.beta(0.7, 3, shape)
     # Mostly the very top is pure, but some honest rows may look just like positives.
     ceiling = share + (1 - share) * (1 - random.beta(0.4, 3, shape))
-    low, high = np.full(shape, -16.0), np.full(shape, 8.0)
+    low, high = -16 * slope - 14, 8 * slope + 8
     for _ in range(16):
         middle = (low + high) / 2
-        chances = floor + (ceiling - floor) * expit(slope * (middle - logit(ranks)))
+        chances = floor + (ceiling - floor) * expit(middle - slope * logit(ranks))
         is_over = chances @ sizes[:, None] > share
         low, high = np.where(is_over, low, middle), np.where(is_over, middle, high)
     return chances.clip(1e-9, 1 - 1e-9)
