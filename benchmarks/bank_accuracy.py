@@ -124,7 +124,14 @@ def scores(case, stores, pooled=False, **settings):
 def run(name, seed):
     case = CASES[name](seed)
     stores = [store := FeatureStore(case.graph), FeatureStore(case.later) if case.later else store]
-    peer = LGBMClassifier(n_estimators=300, learning_rate=0.03, colsample_bytree=0.5, verbose=-1)
+    peer = LGBMClassifier(
+        n_estimators=200,
+        learning_rate=0.05,
+        num_leaves=15,
+        colsample_bytree=0.2,
+        max_bin=63,
+        verbose=-1,
+    )
     others = [family for family in families_for("nodes") if family.key not in PERSISTENCE]
     flows = ["attributes", "flows"]
     return [

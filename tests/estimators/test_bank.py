@@ -97,3 +97,13 @@ def test_counts_are_rates_so_that_a_shorter_window_looks_alike():
         Flows().transform(s, state, slice(None))["in_amount"].mean() for s in (STORE, month)
     )
     assert half == pytest.approx(whole, rel=0.15)
+
+
+def test_the_labels_of_rings_that_are_over_change_no_later_prediction():
+    graph, rings = Graph.from_edges(LEDGER.transfers, LEDGER.accounts), LEDGER.rings
+    early, late = graph.as_of("2026-01-30"), graph.as_of(window="29d")
+    labels = graph.ids.to_series().isin(rings["account"][rings["start"] < "2026-01-28"])
+    learners = ["logistic regression", "label spreading"]
+    model = NodeClassifier(**QUICK | {"learners": learners}).fit(early, labels)
+    assert model.members_.loc["label spreading", "weight"] > 0.05
+    assert (model.predict_proba(late, same_ids=True) == model.predict_proba(late)).all()

@@ -3,8 +3,8 @@
 Three samples of scores are at hand: held-out positives, held-out negatives and the unlabelled rows.
 The unlabelled are a mixture of positives and negatives, and so, if some were wrongly cleared, are
 the negatives. The chance of a positive is modelled as a falling curve in the rank. Its posterior
-comes from which sample the rows of each range of ranks belong to (Anderson's multi-sample logistic
-model, 1979), by importance sampling.
+comes from which sample the rows of each range of ranks belong to, as in a case-control study, by
+importance sampling.
 """
 
 from dataclasses import dataclass
