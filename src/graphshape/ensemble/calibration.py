@@ -11,8 +11,8 @@ from graphshape.ensemble.precision import PrecisionCurve, Prior
 MOST_KEPT, FEWEST_UNLABELLED, FEWEST_PER_SIDE = 5000, 50, 5
 STANDARD_ERRORS, NOTABLE_SHIFT = 3.0, 0.7  # the second in log odds
 GIVEN_SPREAD, LEAST_SLOPE = 0.1, 0.1
-# The prior on how many cases are unlabelled for each known one, which is mostly from 0.3 to 9.
-HIDDEN_PER_KNOWN, HIDDEN_SPREAD, DOUBT = 1.7, 0.9, 0.15
+# The prior on how many cases are unlabelled for each known one, which is mostly from 0.4 to 10.
+HIDDEN_PER_KNOWN, HIDDEN_SPREAD, DOUBT = 2.0, 0.9, 0.15
 COMMON = 0.1  # a class with this share of the labels may have been sought out
 MOST_MAPPED = 0.4  # where the sought classes are commoner, the others are no background
 

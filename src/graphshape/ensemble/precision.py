@@ -123,6 +123,7 @@ class PrecisionCurve:
         spread = np.sqrt(precision * (1 - precision) / (CLUSTERING * grid + 1) + MISFIT**2)
         drawn = precision + spread * np.random.default_rng(0).normal(size=(len(hits), 1))
         low, high = np.quantile(drawn, LEVELS, axis=0).clip(0, 1)
+        low, high = np.floor(low * grid) / grid, np.ceil(high * grid) / grid  # whole alerts
         columns = {"expected_precision": np.median(precision, axis=0), "precision_low": low}
         columns |= {
             "precision_high": high,
@@ -158,7 +159,7 @@ def _curves(
     slope = 0.6 * np.where(is_weak, 1 / 60, 8 / 0.6) ** place  # from 0.01 to 0.6, or on to 8
     floor = share * random.beta(0.7, 3, shape)
     # Mostly the very top is pure, but some honest rows may look just like positives.
-    ceiling = share + (1 - share) * (1 - random.beta(0.4, 3, shape))
+    ceiling = share + (1 - share) * (1 - random.beta(0.3, 5, shape))
     low, high = -16 * slope - 14, 8 * slope + 8
     for _ in range(16):
         middle = (low + high) / 2
