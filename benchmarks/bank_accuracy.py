@@ -130,6 +130,7 @@ def run(name, seed):
         num_leaves=15,
         colsample_bytree=0.2,
         max_bin=63,
+        n_jobs=1,
         verbose=-1,
     )
     others = [family for family in families_for("nodes") if family.key not in PERSISTENCE]
