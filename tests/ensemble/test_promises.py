@@ -45,7 +45,8 @@ def test_probabilities_come_to_describe_the_unlabelled_rows_in_the_same_order(gi
     raw = as_probabilities(others)
     mapped = plain.fitted_to(raw, given)(raw)[:, 1]
     assert raw[:, 1].mean() > 0.2
-    assert np.abs(mapped - expit(others + logit(0.05))).mean() < 0.025
+    true = expit(others + logit(0.05))
+    assert np.abs(mapped - true).mean() < np.abs(raw[:, 1] - true).mean() / 5
     assert (np.argsort(mapped) == np.argsort(others)).all()
 
 
