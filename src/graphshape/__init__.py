@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from graphshape.io import read_graph, read_graphs
     from graphshape.runtime.errors import InputError
     from graphshape.runtime.remote import cluster
+    from graphshape.scanning import scan
 
 # Names load on first use, so that importing the package costs neither torch nor numba.
 _HOMES = {
@@ -26,6 +27,7 @@ _HOMES = {
     "load": "estimators",
     "read_graph": "io",
     "read_graphs": "io",
+    "scan": "scanning",
 }
 __all__ = [
     "SAGCN",
@@ -40,6 +42,7 @@ __all__ = [
     "load",
     "read_graph",
     "read_graphs",
+    "scan",
 ]
 
 
@@ -53,6 +56,7 @@ def __getattr__(name: str) -> Any:
         "learners",
         "nn",
         "report",
+        "scanning",
         "structure",
         "topology",
     ):

@@ -11,6 +11,7 @@ from graphshape.cli.printing import (
     print_beside_truth,
     print_cut,
     print_evaluation,
+    print_scan,
     print_scored,
     print_similar,
     print_summary,
@@ -188,10 +189,27 @@ def _evaluate(job: str, options: dict[str, Any]) -> None:
 
 
 @app.command()
+@takes(*READING, groups.direction, groups.node_features, groups.period, groups.seed, groups.threads)
+def scan(
+    edges: groups.Edges,
+    out: groups.Folder,
+    nodes: Annotated[Path | None, option("TABLE", "Ids and any features.")] = None,
+    top: Annotated[int, option("N", "Groups to list, unless more are alarms.", min=1)] = 200,
+    **options: Any,
+) -> None:
+    """Find rings and odd accounts, without any labels."""
+    with running(options):
+        from graphshape.workflow.scan import scan_files
+
+        result = scan_files(edges, out, nodes, top, **options)
+    print_scan(result, out)
+
+
+@app.command()
 @takes(*READING, groups.seed, groups.threads)
 def cut(
     edges: groups.Edges,
-    by: Annotated[str, option("components|communities|ego", "How to group.")],
+    by: Annotated[str, option("components|communities|ego|flows", "How to group.")],
     out: Annotated[Path, option("FILE", "The long table to write.")],
     accounts: Annotated[Path | None, option("TABLE", "For ego: the centres' ids.")] = None,
     hops: Annotated[int, option("N", "For ego: the radius.", min=1)] = 1,

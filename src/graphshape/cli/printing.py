@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from graphshape.evaluate import Evaluation
+    from graphshape.scanning import Scan
     from graphshape.structure import Cut
     from graphshape.workflow.predict import Scored
     from graphshape.workflow.results import Result
 
-MOST_CLASSES_SHOWN = 12
+MOST_CLASSES_SHOWN, RINGS_SHOWN = 12, 10
 
 
 def plain(value: Any) -> Text:
@@ -70,6 +71,26 @@ def print_scored(result: Scored) -> None:
         for row in result.drift.itertuples()
     ]
     _print_table(["column", "shift", "median before", "now"], rows)
+
+
+def print_scan(result: Scan, out: Any) -> None:
+    say("")
+    rows = [
+        [
+            ring.graph,
+            f"{ring.score:.1f}",
+            ring.typology,
+            ring.accounts,
+            ring.transfers,
+            round(ring.amount),
+        ]
+        for ring in result.rings.head(RINGS_SHOWN).itertuples()
+    ]
+    if rows:
+        _print_table(["group", "score", "typology", "accounts", "transfers", "amount"], rows)
+    for sentence in result.verdict():
+        say(sentence)
+    say(f"Ranked {len(result.accounts):,} accounts. Results are in {out}; start with report.html.")
 
 
 def print_similar(table: pd.DataFrame) -> None:

@@ -28,8 +28,8 @@ from graphshape.evaluate.studies import (
 )
 from graphshape.features import FeatureStore
 from graphshape.graph import Graph
+from graphshape.graph.history import are_dates
 from graphshape.graph.ids import Labels, labels_by_id
-from graphshape.graph.times import UNIX_1980
 from graphshape.runtime.errors import InputError, check_choice, check_count
 from graphshape.runtime.progress import note
 from graphshape.runtime.torch_state import all_bounded, checked_device
@@ -204,7 +204,7 @@ def _periods(runs: pd.DataFrame, bench: Bench) -> pd.DataFrame:
         start, end = times[test.index].agg(["min", "max"])
         periods.append({"split": number, "start": start, "end": end, "rows": len(test)})
     table = pd.DataFrame(periods)
-    if table["end"].max() >= UNIX_1980:
+    if are_dates(table["end"]):
         table[["start", "end"]] = table[["start", "end"]].apply(pd.to_datetime, unit="s")
     scored = runs[runs["study"] == "scores"].drop(columns=["study", "setting", "value", "against"])
     return table.merge(scored, on="split")

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from graphshape.graph import Graph
-from graphshape.graph.history import moment_in_words
-from graphshape.graph.times import UNIX_1980
+from graphshape.graph.history import are_dates, moment_in_words
 from graphshape.runtime.errors import quoted
 
 MOST_LISTED = 40
@@ -110,19 +109,18 @@ def _labelled(label: Any) -> str:
     return "" if pd.isna(label) else f", labelled {quoted(label)}"
 
 
+def stated_amount(row: dict[Any, Any]) -> str:
+    """Return a transfer's amount and any currency, exactly as the user's table has them."""
+    amount = row["weight"] if pd.isna(row.get("amount")) else row["amount"]
+    exact = f"{amount:,.2f}" if round(amount, 2) == amount and amount % 1 else f"{amount:,.15g}"
+    return exact if pd.isna(row.get("currency")) else f"{exact} {row['currency']}"
+
+
 def _transfer(row: dict[Any, Any], arrow: str, has_amounts: bool) -> str:
     """Return a transfer as its row in the user's table has it."""
-    row = {
-        name: row[name]
-        for name in ("source", "target", "weight", "amount", "currency", "time", "reference")
-        if name in row and not pd.isna(row[name])
-    }
-    amount, parts = row.get("amount", row["weight"]), []
-    if has_amounts:
-        exact = f"{amount:,.2f}" if round(amount, 2) == amount and amount % 1 else f"{amount:,.15g}"
-        parts.append(f"{exact} {row.get('currency', '')}".strip())
-    if "time" in row:
-        parts.append(moment_in_words(row["time"], row["time"] >= UNIX_1980))
-    if "reference" in row:
+    parts = [stated_amount(row)] * has_amounts
+    if not pd.isna(row.get("time")):
+        parts.append(moment_in_words(row["time"], are_dates(row["time"])))
+    if not pd.isna(row.get("reference")):
         parts.append(f"reference {row['reference']}")
     return f"{row['source']} {arrow} {row['target']}{': ' * bool(parts)}{', '.join(parts)}"

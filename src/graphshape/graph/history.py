@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from graphshape.graph.protocol import GraphLike
 from graphshape.graph.times import UNIX_1980, seconds_of
@@ -17,10 +18,13 @@ SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 SUFFIXES = {name[0]: seconds for name, seconds in SECONDS.items()} | {"w": 7 * 86_400}
 
 
+def are_dates(times: ArrayLike) -> bool:
+    """Return whether times are Unix seconds, as opposed to steps."""
+    return bool(np.fmax.reduce(np.ravel(times), initial=0) >= UNIX_1980)
+
+
 def has_dates(graph: GraphLike) -> bool:
-    """Return whether the times are Unix seconds, as opposed to steps or none."""
-    times = graph.transfers.time
-    return times is not None and bool(np.fmax.reduce(times, initial=0) >= UNIX_1980)
+    return graph.transfers.time is not None and are_dates(graph.transfers.time)
 
 
 def duration_in_words(length: float, are_seconds: bool) -> str:
@@ -38,39 +42,37 @@ def duration_in_words(length: float, are_seconds: bool) -> str:
     return f"{count} {name}{'s' * (count != '1')}"
 
 
-def moment_of(value: Any, are_dates: bool) -> float:
+def moment_of(value: Any, is_dated: bool) -> float:
     """Return a step, or a date or ISO text in Unix seconds. A bare day means its end."""
     if isinstance(value, Real) or (isinstance(value, str) and re.fullmatch(r"-?[\d.]+", value)):
         moment = float(pd.to_numeric(value, errors="coerce"))
-        if np.isfinite(moment) and (moment >= UNIX_1980 or not are_dates):
+        if np.isfinite(moment) and (moment >= UNIX_1980 or not is_dated):
             return moment
-    elif are_dates:
+    elif is_dated:
         is_day = type(value) is datetime.date or bool(re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)))
         parsed = pd.to_datetime(pd.Series([value]), format="ISO8601", utc=True, errors="coerce")
         if parsed.notna().all() and (not isinstance(value, str) or len(value) >= 10):
             return float(seconds_of(parsed)[0]) + is_day * (SECONDS["day"] - 1e-3)
     form = (
         "a date such as 2026-03-31 or 2026-03-31T12:00"
-        if are_dates
+        if is_dated
         else "a number, as the times are"
     )
     raise InputError(f"--as-of must be {form}, not {quoted(value)}.")
 
 
-def length_of(value: Any, are_dates: bool) -> float:
+def length_of(value: Any, is_dated: bool) -> float:
     """Return a number of steps, or a timedelta or text such as "30d" in seconds."""
     length = np.nan
     if isinstance(value, datetime.timedelta):
-        length = value.total_seconds() if are_dates else np.nan
+        length = value.total_seconds() if is_dated else np.nan
     elif match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([wdhms]?)", str(value).lower()):
         length = (
-            float(match[1]) * SUFFIXES.get(match[2], 1) if bool(match[2]) == are_dates else np.nan
+            float(match[1]) * SUFFIXES.get(match[2], 1) if bool(match[2]) == is_dated else np.nan
         )
     if not length > 0:
         form = (
-            "a length such as 30d, 12h or 2w"
-            if are_dates
-            else "a number of steps, as the times are"
+            "a length such as 30d, 12h or 2w" if is_dated else "a number of steps, as the times are"
         )
         raise InputError(f"--window must be {form}, not {quoted(value)}.")
     return length
@@ -80,19 +82,19 @@ def transfers_within(graph: GraphLike, time: Any, window: Any) -> np.ndarray:
     """Return a mask of the transfers up to `time` and less than `window` before it."""
     if (times := graph.transfers.time) is None or not np.isfinite(times).any():
         raise InputError("--as-of and --window need transfers with times. Name them with --time.")
-    are_dates = has_dates(graph)
-    end = np.nanmax(times) if time is None else moment_of(time, are_dates)
-    start = -np.inf if window is None else end - length_of(window, are_dates)
+    is_dated = has_dates(graph)
+    end = np.nanmax(times) if time is None else moment_of(time, is_dated)
+    start = -np.inf if window is None else end - length_of(window, is_dated)
     if not (kept := (times > start) & (times <= end)).any():
-        first, last = (moment_in_words(f(times), are_dates) for f in (np.nanmin, np.nanmax))
+        first, last = (moment_in_words(f(times), is_dated) for f in (np.nanmin, np.nanmax))
         raise InputError(f"No transfer lies in that period. They run from {first} to {last}.")
     if undated := np.isnan(times).sum():
         note(f"Left out {undated:,} transfers without a time, since they may be later.")
     return kept
 
 
-def moment_in_words(time: float, are_dates: bool) -> str:
-    if not are_dates or np.isnan(time):
+def moment_in_words(time: float, is_dated: bool) -> str:
+    if not is_dated or np.isnan(time):
         return f"step {time:.15g}" if np.isfinite(time) else "undated"
     return pd.Timestamp(time, unit="s").strftime("%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")
 

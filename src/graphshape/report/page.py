@@ -1,36 +1,18 @@
 """The report as one self-contained HTML page."""
 
 import base64
-import hashlib
-from importlib.resources import files
 
-import jinja2
 from matplotlib.figure import Figure
 
-from graphshape.explain.facts import number
 from graphshape.report.drawings import plot_case, plot_diagrams, top_of
 from graphshape.report.findings import Findings
 from graphshape.report.plots import plot_calibration, plot_confusion, plot_periods, plot_precision
 from graphshape.report.style import picture
-from graphshape.runtime.errors import printable
-from graphshape.runtime.version import __version__
-
-LONGEST_TEXT = 600
+from graphshape.report.templates import rendered
 
 
 def page(findings: Findings) -> bytes:
-    """Render the report. Users' text is escaped, images are inert, and only our script may run."""
-    folder = files("graphshape.report")
-    template, script, style = (
-        (folder / f"page.{kind}").read_text("utf-8") for kind in ("html", "js", "css")
-    )
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, finalize=_as_text
-    )
-    environment.filters |= {
-        "percent": "{:.1%}".format,
-        "number": lambda v: number(v) if v == v else "none",
-    }
+    """Render the report of `classify` or `evaluate`. Its images are inert."""
     top = top_of(diagram for pair in findings.diagrams.values() for diagram in pair)
     drawn = [case.explanation for case in findings.cases if case.explanation.scene is not None]
     pictures = {
@@ -45,16 +27,7 @@ def page(findings: Findings) -> bytes:
             name: _image(plot_diagrams(*pair, top)) for name, pair in findings.diagrams.items()
         },
     }
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    assets = {"script": script, "digest": digest, "style": style, "version": __version__}
-    return (
-        environment.from_string(template).render(findings=findings, **pictures, **assets).encode()
-    )
-
-
-def _as_text(value: object) -> object:
-    is_markup = hasattr(value, "__html__")
-    return value if is_markup else printable(str(value)[:LONGEST_TEXT])
+    return rendered("page.html", "graphshape report", findings=findings, **pictures)
 
 
 def _image(figure: Figure) -> str:

@@ -12,12 +12,15 @@ from scipy.sparse import csgraph
 from graphshape.graph import Graph, GraphSet
 from graphshape.graph.ids import as_index
 from graphshape.graph.tables import as_table
+from graphshape.graph.transfers import Transfers
 from graphshape.runtime.errors import InputError, check_between, check_choice, listed
+from graphshape.runtime.parallel import bounded
 from graphshape.runtime.progress import note
 from graphshape.runtime.ragged import entries_of, offsets_of
+from graphshape.structure.flow_groups import flow_groups
 from graphshape.topology.neighbourhoods import neighbourhoods
 
-WAYS = ("components", "communities", "ego")
+WAYS = ("components", "communities", "ego", "flows")
 MOST_ROWS_READ = 200_000_000
 CENTRES_PER_BLOCK = 256
 
@@ -40,12 +43,13 @@ def cut(
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> Cut:
-    """Split a graph into groups of nodes, each with all transfers among them.
+    """Split a graph into groups of nodes, each with all transfers among them, or into flows.
 
     Args:
         by: "components", ignoring direction; "communities", by Leiden on the symmetrised
             weights; or "ego", the neighbourhoods of `centres`, which may overlap. Neighbourhoods
-            take their centres' ids, and other groups are numbered from 1 by falling size.
+            take their centres' ids, and other groups are numbered from 1 by falling size. Or
+            "flows": the groups of transfers that `graphshape.scan` lists, most surprising first.
         hops: the neighbourhoods' radius.
         resolution: higher values give smaller communities.
 
@@ -55,6 +59,10 @@ def cut(
     check_choice("--by", by, WAYS)
     if (by == "ego") != (centres is not None):
         raise InputError("--by ego and --accounts go together. Pass both or neither.")
+    if by == "flows":
+        with bounded(n_jobs):
+            groups_found = flow_groups(graph)
+        return of_transfers(graph, groups_found.transfers)
     if centres is not None:
         ids, groups = _around(graph, as_index(centres).unique(), hops, n_jobs)
     else:
@@ -65,6 +73,18 @@ def cut(
         groups = _by_falling_size(parts)
         ids = pd.RangeIndex(1, groups.shape[0] + 1)
     return _induced(graph, groups, ids)
+
+
+def of_transfers(graph: Graph, groups: list[np.ndarray]) -> Cut:
+    """Return a graph for each group of positions in `graph.transfers`, numbered from 1."""
+    rows = np.concatenate([np.empty(0, np.int64), *groups])
+    owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    ends = np.array([graph.transfers.source[rows], graph.transfers.target[rows]])
+    keys, (sources, targets) = np.unique(owners << 32 | ends, return_inverse=True)
+    offsets, ids = offsets_of(np.bincount(keys >> 32)), pd.RangeIndex(1, len(groups) + 1)
+    inner = graph.transfers.take(rows).between(sources, targets)
+    graphs = _as_set(graph, inner, offsets, keys.astype(np.int32), ids)
+    return Cut(graphs, len(graph.transfers) - len(rows))
 
 
 def communities(matrix: sparse.csr_array, resolution: float, seed: int) -> np.ndarray:
@@ -131,10 +151,17 @@ def _induced(graph: Graph, groups: sparse.csr_array, ids: pd.Index) -> Cut:
         targets = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         kept.append(np.stack([rows, sources, targets])[:, keys[targets] == wanted])
     rows, sources, targets = np.hstack(kept)
+    inner = transfers.take(rows).between(sources, targets)
+    graphs = _as_set(graph, inner, groups.indptr.astype(np.int64), members, ids)
+    return Cut(graphs[np.unique(owners[sources])], len(transfers) - len(np.unique(rows)))
+
+
+def _as_set(
+    graph: Graph, inner: Transfers, offsets: np.ndarray, members: np.ndarray, ids: pd.Index
+) -> GraphSet:
+    """Build a set whose nodes are these `members` of a graph, which `inner` numbers from 0."""
     features = graph.features
     if features is not None:
         features = as_table(features).iloc[members].reset_index(drop=True)
-    inner = transfers.take(rows).between(sources, targets)
     union = Graph(inner, features, pd.RangeIndex(len(members)), graph.directed)
-    graphs = GraphSet.from_union(union, groups.indptr.astype(np.int64), graph.ids[members], ids)
-    return Cut(graphs[np.unique(owners[sources])], len(transfers) - len(np.unique(rows)))
+    return GraphSet.from_union(union, offsets, graph.ids[members], ids)

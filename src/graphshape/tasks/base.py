@@ -8,8 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape.graph import Graph
-from graphshape.graph.history import has_dates
-from graphshape.graph.times import UNIX_1980
+from graphshape.graph.history import are_dates, has_dates
 from graphshape.runtime.errors import InputError
 from graphshape.structure.aggregates import summarise
 
@@ -97,7 +96,7 @@ class Task(Protocol):
         if (transfers := self.graph.transfers).time is None:
             return np.ones(len(transfers), dtype=bool)
         is_too_early = (times < np.nanmin(transfers.time)).all()
-        if is_too_early or has_dates(self.graph) != (times.max() >= UNIX_1980):
+        if is_too_early or has_dates(self.graph) != are_dates(times):
             raise InputError(
                 "The labels' times do not lie among the transfers'. Give both as dates, or both as "
                 "steps; or pass --time '' to leave the transfers' times out."

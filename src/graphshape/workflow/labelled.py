@@ -5,9 +5,8 @@ from typing import Any
 import pandas as pd
 
 from graphshape.graph.edge_table import sided_ids
-from graphshape.graph.history import moment_of
+from graphshape.graph.history import are_dates, moment_of
 from graphshape.graph.tables import as_floats, node_columns
-from graphshape.graph.times import UNIX_1980
 from graphshape.io import read_graph, read_graphs
 from graphshape.io.columns import column_by_id
 from graphshape.io.graphs import graph_names, label_columns
@@ -49,7 +48,7 @@ def read_labelled(
         }
     if as_of is not None and "time-by" in columns and data.labels is not None:
         times = as_floats(columns["time-by"].reindex(data.labels.index))
-        if (is_later := times > moment_of(as_of, bool((times >= UNIX_1980).any()))).any():
+        if (is_later := times > moment_of(as_of, are_dates(times))).any():
             note(f"Left out {is_later.sum():,} labels that were given after {as_of}.")
             data.labels = data.labels[~is_later]
     return within_period(data, as_of, window), columns
