@@ -20,7 +20,7 @@ from torch_geometric.data import Data
 import graphshape as gs
 
 SETS = ("inj_cora", "disney", "books", "reddit")
-DETECTORS = ("DOMINANT", "AnomalyDAE", "CoLA", "GAE", "OCGNN", "Radar", "ANOMALOUS", "SCAN")
+DETECTORS = ("DOMINANT", "AnomalyDAE", "CoLA", "GAE", "OCGNN", "Radar", "SCAN")
 
 
 def whole_graph(data, *_, **__):

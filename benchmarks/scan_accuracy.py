@@ -92,8 +92,8 @@ CASES = {
     "amlgentex": lambda: [amlgentex()],
     "amlsim": lambda: [amlsim()],
     "amlworld": lambda: [amlworld()],
-    "generated": lambda: [generated(seed, 0.05) for seed in range(100, 105)],
-    "no-rings": lambda: [generated(seed, 0) for seed in range(100, 110)],
+    "generated": lambda: [generated(seed, 0.05) for seed in range(200, 205)],
+    "no-rings": lambda: [generated(seed, 0) for seed in range(200, 210)],
 }
 
 

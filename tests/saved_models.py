@@ -11,6 +11,7 @@ import pandas as pd
 
 from graphshape import SAGCN, TRIGNN, Graph, GraphClassifier, GraphSet, NodeClassifier, load
 from graphshape.ensemble import stacking, weights
+from graphshape.features import FAMILIES
 from graphshape.learners import LEARNERS, trees
 from graphshape.persist.files import FORMAT
 
@@ -19,6 +20,7 @@ KINDS = ["NodeClassifier", "TRIGNN", "GraphClassifier", "SAGCN"]
 # Blends on tables, with networks from folds that lack a class.
 CASES = [*KINDS, "NodeClassifier-table", "GraphClassifier-table"]
 LATER_CASES = ["NodeClassifier-memos", "GraphClassifier-memos"]  # from format 2 on
+NODE_FAMILIES = [key for key, family in FAMILIES.items() if family.tasks != ("graphs",)]
 
 
 def data_for(kind, size=60):
@@ -69,7 +71,9 @@ def write():
         SAGCN(hidden=4, epochs=3, **small),
         NodeClassifier(**small),
         GraphClassifier(adversarial=False, **small),
-        NodeClassifier(learners=for_ledgers, class_weight={"odd": 2}, **small),
+        NodeClassifier(
+            learners=for_ledgers, features=list(NODE_FAMILIES), class_weight={"odd": 2}, **small
+        ),
         GraphClassifier(learners=["trees"], **small),
     ]
     for kind, model in zip(CASES + LATER_CASES, models, strict=True):

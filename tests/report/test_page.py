@@ -4,13 +4,15 @@ import base64
 import os
 import re
 import shutil
+from contextlib import contextmanager
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from graphshape.datasets import payment_network
+from graphshape.datasets import bank_ledger, payment_network
 from graphshape.workflow.classify import classify_nodes
+from graphshape.workflow.scan import scan_files
 
 SCRIPT = "<script>document.title='run'</script>"
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
@@ -41,15 +43,22 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
 
 
+@contextmanager
+def opened(browser, path):
+    """The page, offline. It must log nothing, and ask for nothing but itself."""
+    page, troubles = browser.new_page(offline=True), []
+    page.on("console", troubles.append)
+    page.on("pageerror", troubles.append)
+    page.on("request", lambda sent: sent.url == path.as_uri() or troubles.append(sent.url))
+    page.goto(path.as_uri())
+    yield page
+    assert [str(trouble) for trouble in troubles if not str(trouble).startswith("data:")] == []
+
+
 @pytest.fixture
 def page(browser, report):
-    opened, troubles = browser.new_page(offline=True), []
-    opened.on("console", troubles.append)
-    opened.on("pageerror", troubles.append)
-    opened.on("request", lambda sent: sent.url == report.as_uri() or troubles.append(sent.url))
-    opened.goto(report.as_uri())
-    yield opened
-    assert [str(trouble) for trouble in troubles if not str(trouble).startswith("data:")] == []
+    with opened(browser, report) as page:
+        yield page
 
 
 def test_pictures_keep_users_text_as_text(report):
@@ -82,3 +91,32 @@ def test_cases_sort_and_search(page):
 def test_nothing_spills_sideways(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.fixture(scope="module")
+def case_file(tmp_path_factory):
+    folder, ledger = tmp_path_factory.mktemp("scan"), bank_ledger(400, prevalence=0.15)
+    member = ledger.rings["account"].mode()[0]
+    ledger.transfers.replace({member: SCRIPT}).to_csv(folder / "edges.csv", index=False)
+    return folder / "report.html", scan_files(folder / "edges.csv", folder, top=30)
+
+
+def test_the_case_file_shows_each_ring_and_can_be_searched_and_sorted(browser, case_file):
+    (path, result), rings = case_file, "#rings > tbody:visible"
+    with opened(browser, path) as page:
+        first, ring = page.locator(rings).first, result.rings.iloc[0]
+        assert page.locator(rings).count() == 30 and page.locator("script").count() == 1
+        assert first.locator(".drawing circle").count() == ring["accounts"]
+        assert first.locator(".members tr").count() == ring["accounts"] + 1
+        assert first.locator(".transfers tr").count() == ring["transfers"] + 1
+        assert first.locator(".timeline").is_visible() and " EUR" in first.inner_text()
+
+        page.get_by_role("button", name="Amount").dblclick()
+        largest = result.rings.nlargest(1, "amount")["graph"].item()
+        assert page.locator(rings).first.get_attribute("id") == f"group-{largest}"
+        page.fill("#search", SCRIPT)
+        assert page.locator(rings).count() == (result.members["id"] == SCRIPT).sum() > 0
+        assert page.locator("#accounts tbody:visible").count() == 1
+        assert page.title() == "graphshape case file"
+        page.set_viewport_size({"width": 360, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360

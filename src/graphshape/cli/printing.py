@@ -44,10 +44,12 @@ def print_summary(result: Result) -> None:
     given, job = metrics["given"], metrics["job"]
     known = sum(given.values())
     say("")
-    say(f"Labelled {metrics['rows']:,} {job}, learning from {known:,} known labels.")
+    verb = "Labelled" if metrics["predicted"] else "Ranked"
+    say(f"{verb} {metrics['rows']:,} {job}, learning from {known:,} known labels.")
     shown = sorted(given, key=given.get, reverse=True)[:MOST_CLASSES_SHOWN]
-    rows = [[name, given[name], metrics["predicted"][name]] for name in shown]
-    _print_table(["class", "given", "predicted among the rest"], rows)
+    if metrics["predicted"]:
+        rows = [[name, given[name], metrics["predicted"][name]] for name in shown]
+        _print_table(["class", "given", "predicted among the rest"], rows)
     if members := metrics.get("members"):
         used = sorted(((row["weight"], name) for name, row in members.items()), reverse=True)
         say(f"The blend: {', '.join(f'{name} {w:.0%}' for w, name in used if w >= 0.005)}.")
@@ -59,7 +61,8 @@ def print_summary(result: Result) -> None:
 def print_scored(result: Scored) -> None:
     say("")
     counts = result.predictions["predicted"].value_counts().head(MOST_CLASSES_SHOWN)
-    _print_table(["class", "predicted"], [list(pair) for pair in counts.items()])
+    if len(counts):
+        _print_table(["class", "predicted"], [list(pair) for pair in counts.items()])
     for sentence in result.summary:
         say(sentence)
     if result.drift.empty:

@@ -4,15 +4,21 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from graphshape.ensemble.precision import PrecisionCurve, Prior
+from graphshape.ensemble.precision import CLUSTERING, PrecisionCurve, Prior, recall_at
 
 MOST_KEPT, FEWEST_UNLABELLED, FEWEST_PER_SIDE = 5000, 50, 5
 STANDARD_ERRORS, NOTABLE_SHIFT = 3.0, 0.7  # the second in log odds
 GIVEN_SPREAD, LEAST_SLOPE = 0.1, 0.1
 # The prior on how many cases are unlabelled for each known one, which is mostly from 0.4 to 10.
-HIDDEN_PER_KNOWN, HIDDEN_SPREAD, DOUBT = 2.0, 0.9, 0.15
+HIDDEN_PER_KNOWN, HIDDEN_SPREAD, VAGUE_SHARE = 2.0, 0.9, 0.15
+UNSURE_SHARE, MOST_PREVALENT = (
+    0.4,
+    0.95,
+)  # the weight of a vague prior under a weak model; its limit
 COMMON = 0.1  # a class with this share of the labels may have been sought out
 MOST_MAPPED = 0.4  # where the sought classes are commoner, the others are no background
 
@@ -32,6 +38,20 @@ class OtherPeriod:
 
 
 @dataclass(frozen=True)
+class OneClass:
+    """The number of the only labelled class, and how many independent cases were held out."""
+
+    code: int
+    n_independent: float
+
+    @classmethod
+    def of(cls, codes: np.ndarray, rows: np.ndarray, groups: np.ndarray | None) -> Self:
+        """`rows` are the positions of the held-out cases. `codes` and `groups` are of all rows."""
+        count = len(rows if groups is None else np.unique(groups[rows]))
+        return cls(int(codes[rows[0]]), min(count, CLUSTERING * len(rows)))
+
+
+@dataclass(frozen=True)
 class Calibration:
     """Held-out predictions, and a map of the log odds of some classes against the others.
 
@@ -42,7 +62,8 @@ class Calibration:
         classes: the numbers of the classes that the map is for; none if there is no map.
         knots: (2, k) ascending log odds before the map, and after it.
         log_weights: (classes,) added to the logits last, for `class_weight`.
-        fresh: what is known of the rows at hand, if they are of a period of another length.
+        other_period: what is known of the rows at hand, if they are of a period of another length.
+        only: the one class that had labels, if so. The other's were drawn, and say nothing.
     """
 
     held_out: np.ndarray
@@ -52,7 +73,8 @@ class Calibration:
     knots: np.ndarray
     log_weights: np.ndarray
     uses_labels: bool = True
-    fresh: OtherPeriod | None = None
+    other_period: OtherPeriod | None = None
+    only: OneClass | None = None
 
     @classmethod
     def of(cls, held_out: np.ndarray, codes: np.ndarray, log_weights: np.ndarray) -> Self:
@@ -65,10 +87,10 @@ class Calibration:
 
     @property
     def probabilities(self) -> np.ndarray:
-        """The held-out predictions, with the background's at least as suspect as `fresh`."""
+        """The held-out predictions, with the background's at least as suspect as `other_period`."""
         sample, code = self.held_out[int(not self.uses_labels)].astype(float), self.background
-        if self.fresh is not None:
-            rows, fresh = np.flatnonzero(self.codes == code), self.fresh.probabilities
+        if self.other_period is not None:
+            rows, fresh = np.flatnonzero(self.codes == code), self.other_period.probabilities
             places = ((np.arange(len(rows)) + 0.5) * len(fresh) / len(rows)).astype(int)
             rows, fresh = (
                 rows[np.argsort(sample[rows, code])],
@@ -78,9 +100,9 @@ class Calibration:
             sample[rows[is_worse]] = fresh[is_worse]
         return sample
 
-    def __call__(self, probabilities: np.ndarray, weighted: bool = True) -> np.ndarray:
+    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
         """Return (rows, classes) probabilities after the map and the classes' weights."""
-        shifts = np.zeros(probabilities.shape) + self.log_weights * weighted
+        shifts = np.zeros(probabilities.shape) + self.log_weights
         if self.classes:
             before = _log_odds(probabilities, self.classes)
             beyond = before - before.clip(*self.knots[0, [0, -1]])
@@ -99,37 +121,25 @@ class Calibration:
         plain = replace(self, classes=[], knots=np.empty((2, 0)))
         if len(unlabelled) < FEWEST_UNLABELLED or not len(self.codes):
             return self
-        if is_refit := given is None and self.fresh is not None:
-            classes = [code for code in range(unlabelled.shape[1]) if code != self.background]
-        elif given is None:
-            # The class that is most under-sampled is the background, and the rest are sought.
-            background = int(
-                np.argmax(unlabelled.mean(axis=0) - self._labelled_mean(self.probabilities))
-            )
-            classes = [code for code in range(unlabelled.shape[1]) if code != background]
-        else:
-            classes = [given[0]]
+        classes = self._sought(unlabelled) if given is None else [given[0]]
         scores = _log_odds(unlabelled, classes)
-        if (
-            given is None
-            and not is_refit
-            and not self._shift(self.probabilities, scores, classes)[0]
-        ):
+        is_optional = given is None and self.other_period is None
+        if is_optional and not self._shift(self.probabilities, scores, classes)[0]:
             return plain
         if (curve := self._curve(self.probabilities, scores, classes, given and given[1])) is None:
             return plain
-        labelled_share = self.counts[classes].sum() / self.counts.sum()
-        is_notable = logit(labelled_share) - logit(curve.prevalence) >= NOTABLE_SHIFT or is_refit
-        if given is None and (not is_notable or curve.prevalence > MOST_MAPPED):
+        shift = logit(self.counts[classes].sum() / self.counts.sum()) - logit(curve.prevalence)
+        if (is_optional and shift < NOTABLE_SHIFT) or (
+            not given and curve.prevalence > MOST_MAPPED
+        ):
             return plain
-        middles = (curve.edges[1:] + curve.edges[:-1] - 1) // 2
-        before, after = -np.sort(-scores)[middles][::-1], logit(curve.chances.mean(axis=0))[::-1]
-        # A least slope keeps the order of the rows, which a flat stretch would lose.
-        rises = np.maximum(np.diff(after), LEAST_SLOPE * np.diff(before))
-        anchor = np.argmax(np.diff(curve.edges) * curve.chances.mean(axis=0))
-        raised = np.append(0, rises.cumsum())
-        raised += after[::-1][anchor] - raised[::-1][anchor]
-        return replace(plain, classes=classes, knots=np.array([before, raised]))
+        return replace(plain, classes=classes, knots=_knots(curve, scores))
+
+    def _sought(self, unlabelled: np.ndarray) -> list[int]:
+        """Return all classes but the background, which is the most under-sampled."""
+        gains = unlabelled.mean(axis=0) - self._labelled_mean(self.probabilities)
+        background = np.argmax(gains) if self.other_period is None else self.background
+        return [code for code in range(unlabelled.shape[1]) if code != background]
 
     @property
     def background(self) -> int:
@@ -148,39 +158,48 @@ class Calibration:
         held_out = self(self.probabilities)
         return self._curve(held_out, _log_odds(unlabelled, [code]), [code], prevalence)
 
+    def recall(self, unlabelled: np.ndarray, depths: ArrayLike) -> pd.DataFrame:
+        """Return `precision.recall_at` for rows with these calibrated probabilities, if `only`."""
+        assert self.only is not None
+        held_out = self(self.probabilities)[self.codes == self.only.code]
+        scores = (_log_odds(rows, [self.only.code]) for rows in (held_out, unlabelled))
+        return recall_at(next(scores), next(scores), depths, self.only.n_independent)
+
     def _curve(
         self, held_out: np.ndarray, scores: np.ndarray, classes: list[int], prevalence: float | None
     ) -> PrecisionCurve | None:
-        is_positive, count = np.isin(self.codes, classes), self.counts[classes].sum()
+        is_positive, labelled = np.isin(self.codes, classes), _log_odds(held_out, classes)
         if min(is_positive.sum(), (~is_positive).sum()) < FEWEST_PER_SIDE or not len(scores):
             return None
-        is_plain = not self.classes and self.fresh is None
-        is_shifted, can_tell = self._shift(held_out, scores, classes)
-        share, others = count / self.counts.sum(), self.counts.sum() - count
-        is_random = is_plain and not is_shifted and (can_tell or share < COMMON)
-        if prevalence is not None:
-            prior = Prior(prevalence, GIVEN_SPREAD)
-        elif is_random:
-            prior = Prior(share, (1 / count + 1 / others) ** 0.5)
-        elif is_plain and not is_shifted:  # a weak model cannot say how the labels were drawn
-            prior = Prior(
-                share,
-                (1 / count + 1 / others) ** 0.5,
-                0.4,
-                min(share, HIDDEN_PER_KNOWN * count / len(scores)),
-            )
-        else:
-            hidden = HIDDEN_PER_KNOWN * count * (min(1, self.fresh.length) if self.fresh else 1)
-            prior = Prior(min(share, hidden / len(scores)), HIDDEN_SPREAD, DOUBT, 0.95)
-        are_clean = is_random or bool(self.fresh and self.fresh.are_cleared)
-        labelled = _log_odds(held_out, classes)
+        if self.only is not None and prevalence is None:
+            return None
+        prior, is_random = self._prior(held_out, scores, classes)
         return PrecisionCurve.fit(
             labelled[is_positive],
-            labelled[~is_positive],
+            labelled[~is_positive & (self.only is None)],
             scores,
-            prior,
-            are_clean,
+            prior if prevalence is None else Prior(prevalence, GIVEN_SPREAD),
+            is_random or bool(self.other_period and self.other_period.are_cleared),
+            self.only.n_independent / self.counts[self.only.code] if self.only else CLUSTERING,
         )
+
+    def _prior(
+        self, held_out: np.ndarray, scores: np.ndarray, classes: list[int]
+    ) -> tuple[Prior, bool]:
+        """Return the prior on the classes' share of the unlabelled, and if labels seem random."""
+        count, period = self.counts[classes].sum(), self.other_period
+        share, spread = (
+            count / self.counts.sum(),
+            (1 / count + 1 / (self.counts.sum() - count)) ** 0.5,
+        )
+        length = min(1, period.length) if period else 1
+        hidden = min(share, HIDDEN_PER_KNOWN * count * length / len(scores))
+        is_shifted, can_tell = self._shift(held_out, scores, classes)
+        if self.classes or period or is_shifted:
+            return Prior(hidden, HIDDEN_SPREAD, VAGUE_SHARE, MOST_PREVALENT), False
+        if can_tell or share < COMMON:
+            return Prior(share, spread), True
+        return Prior(share, spread, UNSURE_SHARE, hidden), False  # how they were drawn is unknown
 
     def _labelled_mean(self, values: np.ndarray) -> Any:
         weights = (
@@ -201,6 +220,16 @@ class Calibration:
         margin = STANDARD_ERRORS * (variance + others.var() / len(others)) ** 0.5
         can_tell = is_negative.any() and mean - labelled[is_negative].mean() > margin
         return bool(abs(others.mean() - mean) > margin), bool(can_tell)
+
+
+def _knots(curve: PrecisionCurve, scores: np.ndarray) -> np.ndarray:
+    """Return the map from these log odds to the curve's chances."""
+    middles, chances = (curve.edges[1:] + curve.edges[:-1] - 1) // 2, curve.chances.mean(axis=0)
+    before, after = -np.sort(-scores)[middles][::-1], logit(chances)[::-1]
+    # A least slope keeps the order of the rows, which a flat stretch would lose.
+    raised = np.append(0, np.maximum(np.diff(after), LEAST_SLOPE * np.diff(before)).cumsum())
+    anchor = -1 - np.argmax(np.diff(curve.edges) * chances)
+    return np.array([before, raised + after[anchor] - raised[anchor]])
 
 
 def _log_odds(probabilities: np.ndarray, classes: list[int]) -> np.ndarray:

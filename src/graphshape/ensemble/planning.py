@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from graphshape.ensemble.rings import classes_in_whole_rings, ring_groups
 from graphshape.features import FeatureStore
@@ -15,11 +16,12 @@ from graphshape.tasks.folds import UNKNOWN
 
 
 def holdout_groups(
-    store: FeatureStore, labels: pd.Series, shape: bool = True
+    store: FeatureStore, labels: pd.Series, shape: bool = True, stand_ins: ArrayLike = ()
 ) -> tuple[np.ndarray | None, bool]:
     """Return the groups of rows to hold out together, and whether the labels are of whole rings.
 
-    `labels` are by position. The groups are `None` where rows may be held out at random.
+    `labels` are by position, and those at the `stand_ins` were not given but drawn. The groups are
+    `None` where rows may be held out at random.
     """
     task, rows = store.task, labels.index.to_numpy()
     if not task.rows_are_nodes:
@@ -37,7 +39,9 @@ def holdout_groups(
         )
         return model.fit(store, training).predict_proba(store, np.arange(len(known)), known)
 
-    if not (whole := classes_in_whole_rings(task.graph, known, scores)):
+    given = known.copy()
+    given[np.asarray(stand_ins, int)] = UNKNOWN
+    if not (whole := classes_in_whole_rings(task.graph, given, scores)):
         return task.groups(rows), False
     note(
         f"The nodes labelled {listed(classes[whole])} form whole rings, with none like them left "

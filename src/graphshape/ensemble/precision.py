@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
+from scipy.special import betaincinv, expit, logit
 
 DRAWS, KEPT_DRAWS, FIRST_BIN, BIN_GROWTH = 12_000, 400, 8, 1.5
 CLUSTERING = 0.35  # rows of one ring rise and fall together, so each counts as this much of one
@@ -24,18 +24,18 @@ LEVELS = 0.05, 0.95
 
 
 class Prior(NamedTuple):
-    """A share and the spread of its log odds; with the chance `doubt`, any from it to `limit`."""
+    """A share and the spread of its log odds; with the weight `vague`, any from it to `limit`."""
 
     share: float
     spread: float
-    doubt: float = 0.0
+    vague: float = 0.0
     limit: float = 0.5
 
     def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
         centre = logit(self.share)
         others = centre + random.random(count) * (logit(self.limit) - centre)
         near = centre + self.spread * random.standard_t(8, count)
-        return expit(np.where(random.random(count) < self.doubt, others, near))
+        return expit(np.where(random.random(count) < self.vague, others, near))
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ class PrecisionCurve:
         unlabelled: np.ndarray,
         prevalence: Prior,
         are_clean: bool = False,
+        clustering: float = CLUSTERING,
     ) -> Self:
         """Fit to the three samples of scores.
 
@@ -67,6 +68,7 @@ class PrecisionCurve:
             prevalence: what is known of the positives' share among the unlabelled, beforehand.
             are_clean: whether no negative is a positive in truth, as when the labels are all there
                 is to know.
+            clustering: what each positive counts for.
         """
         ordered, random, total = np.sort(-unlabelled), np.random.default_rng(0), len(unlabelled)
         steps = np.round(FIRST_BIN * BIN_GROWTH ** np.arange(60))
@@ -87,8 +89,9 @@ class PrecisionCurve:
         hidden = share * np.clip(random.uniform(-2, 2, (DRAWS, 1)), 0, 1) * (not are_clean)
         ratios = chances / share, (1 - chances) / (1 - share)
         mixed = (1 - hidden) * ratios[1] + hidden * ratios[0]
-        log_likelihood = _log_likelihood(ratios[0], counts[0], sizes, CLUSTERING, MOST_COUNTED)
-        log_likelihood += _log_likelihood(mixed, counts[1], sizes, 1, 20 * MOST_COUNTED)
+        log_likelihood = _log_likelihood(ratios[0], counts[0], sizes, clustering, MOST_COUNTED)
+        if len(negatives):
+            log_likelihood += _log_likelihood(mixed, counts[1], sizes, 1, 20 * MOST_COUNTED)
         weights = np.exp(log_likelihood - log_likelihood.max())
         kept = random.choice(DRAWS, KEPT_DRAWS, p=weights / weights.sum())
         return cls(edges, chances[kept], len(negatives))
@@ -132,6 +135,24 @@ class PrecisionCurve:
         return pd.DataFrame(
             {name: np.interp(depths, grid, values) for name, values in columns.items()}
         )
+
+
+def recall_at(
+    positives: np.ndarray, unlabelled: np.ndarray, depths: ArrayLike, n_independent: float
+) -> pd.DataFrame:
+    """Return by depth the share of held-out positives that score as high as those unlabelled rows.
+
+    The columns are `expected_recall`, `recall_low` and `recall_high`. The interval is Jeffreys',
+    for as many positives as are independent.
+    """
+    limits = -np.sort(-unlabelled)[np.asarray(depths) - 1]
+    ordered = np.sort(positives)
+    missed = ordered.searchsorted(limits) + ordered.searchsorted(limits, "right")
+    recall = 1 - missed / 2 / len(ordered)  # of equal scores, half come first
+    shapes = recall * n_independent + 0.5, (1 - recall) * n_independent + 0.5
+    low, high = (betaincinv(*shapes, level) for level in LEVELS)
+    bounds = {"recall_low": np.minimum(low, recall), "recall_high": np.maximum(high, recall)}
+    return pd.DataFrame({"expected_recall": recall} | bounds)
 
 
 def _log_likelihood(

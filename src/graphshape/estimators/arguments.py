@@ -9,7 +9,7 @@ import pandas as pd
 
 from graphshape.graph.ids import as_index, locate_labels
 from graphshape.graph.tables import as_floats
-from graphshape.runtime.errors import InputError, listed, quoted
+from graphshape.runtime.errors import InputError, check_prevalence, listed, quoted
 
 
 def about_rows(
@@ -66,7 +66,9 @@ def log_class_weights(class_weight: Any, classes: np.ndarray, codes: pd.Series) 
     elif isinstance(class_weight, Mapping) and all(
         isinstance(w, Real) and 0 < float(w) < np.inf for w in class_weight.values()
     ):
-        weights[_codes(class_weight, classes, "class_weight")] = list(class_weight.values())
+        weights[class_numbers(class_weight, classes, "Correct class_weight.")] = list(
+            class_weight.values()
+        )
     elif class_weight is not None:
         raise InputError(
             f"class_weight must be 'balanced' or positive by class, not {quoted(class_weight)}."
@@ -79,15 +81,17 @@ def given_prevalence(prevalence: Any, classes: np.ndarray, rarest: Any) -> tuple
     if prevalence is None or prevalence == "labels":
         return None
     if isinstance(prevalence, Mapping) and len(prevalence) == 1:
-        rarest, (prevalence,) = _codes(prevalence, classes, "prevalence")[0], prevalence.values()
-    if not isinstance(prevalence, Real) or not 0 < float(prevalence) < 1:
-        raise InputError(
-            f"--prevalence must be a share between 0 and 1, such as 0.02, not {quoted(prevalence)}."
-        )
+        rarest = class_numbers(prevalence, classes, "Correct prevalence.")[0]
+        (prevalence,) = prevalence.values()
+    check_prevalence(prevalence)
     return int(rarest), float(prevalence)
 
 
-def _codes(by_class: Mapping[Any, Any], classes: np.ndarray, name: str) -> np.ndarray:
-    if ((codes := as_index(classes).get_indexer(as_index(by_class))) < 0).any():
-        raise InputError(f"{name} names {listed(by_class)}, and the classes are {listed(classes)}.")
+def class_numbers(names: Any, classes: np.ndarray, advice: str) -> np.ndarray:
+    """Return the places of these names among the classes. `advice` ends any error."""
+    if ((codes := as_index(classes).get_indexer(names := as_index(names))) < 0).any():
+        raise InputError(
+            f"The model knows the classes {listed(classes)}, and not "
+            f"{listed(names[codes < 0].unique())}. {advice}"
+        )
     return codes

@@ -10,17 +10,24 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from graphshape.ensemble.calibration import Calibration, OtherPeriod
+from graphshape.ensemble.calibration import Calibration, OneClass, OtherPeriod
 from graphshape.ensemble.model import Ensemble
 from graphshape.ensemble.planning import holdout_groups
+from graphshape.ensemble.positives import suspects_among, with_sample
 from graphshape.ensemble.precision import PrecisionCurve
-from graphshape.estimators.arguments import about_rows, given_prevalence, log_class_weights
+from graphshape.estimators.arguments import (
+    about_rows,
+    class_numbers,
+    given_prevalence,
+    log_class_weights,
+)
 from graphshape.estimators.schema import Schema
 from graphshape.explain import Explanation
 from graphshape.explain.explainer import Explainer
 from graphshape.explain.reference import Reference
-from graphshape.features import FeatureStore
-from graphshape.graph.ids import Labels, as_index, locate_labels, position_of
+from graphshape.features import FeatureFamily, FeatureStore
+from graphshape.features.registry import families_for
+from graphshape.graph.ids import Labels, has_one_class, locate_labels, position_of
 from graphshape.io.output import publish
 from graphshape.io.table import FilePath
 from graphshape.persist.files import model_files
@@ -78,8 +85,17 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def _as_data(self, data: Any) -> Any:
         raise NotImplementedError
 
+    def _families(self, is_one_class: bool) -> list[FeatureFamily]:
+        """Return the families of columns for the learners that read a table."""
+        return families_for(self.task)
+
     def _fit_ensemble(
-        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState, reads_labels: bool
+        self,
+        store: FeatureStore,
+        plan: FoldPlan,
+        families: list[FeatureFamily],
+        random: np.random.RandomState,
+        reads_labels: bool,
     ) -> HeldOut:
         """Set `ensemble_` and `probabilities_`, and return the held-out rows and their predictions.
 
@@ -92,6 +108,17 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """The settings that each fold's network chose."""
         fits = (fit for member in self.ensemble_.members for fit in member.fits)
         return [choices for fit in fits if (choices := fit.choices())]
+
+    @property
+    def positive_class_(self) -> Any:
+        """The one class that all labels had, or `None` if there were several."""
+        only = self.calibration_.only
+        return None if only is None else self.classes_.tolist()[only.code]
+
+    def is_given(self, codes: np.ndarray) -> np.ndarray:
+        """Return a mask of the class numbers that are labels: neither unknown nor drawn."""
+        only = self.calibration_.only
+        return codes != UNKNOWN if only is None else codes == only.code
 
     def unfamiliar(self, data: Any) -> np.ndarray:
         """Per node or graph, whether it is unlike any labelled one. No estimate covers those."""
@@ -153,7 +180,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def explainer(self, store: FeatureStore, known: np.ndarray) -> Explainer:
         store = store.on(checked_device(self.device))
         parts = self.ensemble_, self.calibration_, self.reference_, self.classes_
-        return Explainer(*parts, store, known, self._informative(store, known))
+        given = np.where(self.is_given(known), known, UNKNOWN)
+        return Explainer(*parts, store, given, self._informative(store, known))
 
     def _fit(
         self,
@@ -166,14 +194,24 @@ class Estimator(ClassifierMixin, BaseEstimator):
         task, random = store.task, check_random_state(self.random_state)
         held = None if validation is None else locate_labels(validation, task.ids)
         labels, groups, times, weights = about_rows(task.ids, labels, held is not None, **about)
-        past, are_rings = store, False
+        is_one_class, drawn = (
+            held is None and has_one_class(labels, len(task.ids)),
+            labels.index[:0],
+        )
+        if is_one_class:
+            labels, times, drawn = with_sample(labels, times, len(task.ids), random)
+        past, are_rings, families = store, False, self._families(is_one_class)
         if times is not None and not (kept := task.transfers_before(times)).all():
             past = FeatureStore(task.with_transfers(kept), store.device)
         with all_bounded(self.n_jobs):
             if held is None:
                 note_rare_classes(labels, self.folds)
-                inferred, are_rings = holdout_groups(past, labels, getattr(self, "shape", True))
+                shape = getattr(self, "shape", True)
+                inferred, are_rings = holdout_groups(past, labels, shape, drawn)
                 groups = inferred if groups is None else groups
+            if is_one_class:
+                suspects = suspects_among(past, labels, drawn, groups, families, random)
+                labels = labels.drop(suspects)
             plan = plan_folds(len(task.ids), labels, held, self.folds, random, groups, times)
             self.classes_, codes = plan.classes, pd.Series(plan.codes)
             self.labels_ = codes[plan.trainable].set_axis(task.ids[plan.trainable])
@@ -181,14 +219,17 @@ class Estimator(ClassifierMixin, BaseEstimator):
             log_weights = log_class_weights(self.class_weight, plan.classes, self.labels_)
             given_prevalence(self.prevalence, plan.classes, 0)
             rows, held_out, as_final = self._fit_ensemble(
-                past, replace(plan, weights=weights), random, not are_rings
+                past, replace(plan, weights=weights), families, random, not are_rings
             )
             known = self.known_codes(store)
             raw = self.probabilities_ if past is store else self._infer(store, known)
             given = np.append(plan.trainable, [] if held is None else held.index).astype(np.int64)
             self.reference_ = Reference.fit(store, codes[given])
             self.calibration_ = Calibration.of(as_final, plan.codes[rows], log_weights)
-            self._fit_calibration(store, raw, np.flatnonzero(plan.codes == UNKNOWN))
+            if is_one_class:
+                only = OneClass.of(plan.codes, rows[~np.isin(rows, drawn)], groups)
+                self.calibration_ = replace(self.calibration_, only=only)
+            self._fit_calibration(store, raw, plan.codes)
         self.probabilities_, self.held_out_ = self.calibration_(raw), np.sort(rows)
         self.held_out_groups_ = len(rows if groups is None else np.unique(groups[rows]))
         self.out_of_fold_ = self.probabilities_.copy()
@@ -214,30 +255,27 @@ class Estimator(ClassifierMixin, BaseEstimator):
         codes = self.known_codes(store, known, same_ids)
         with all_bounded(self.n_jobs):
             raw = self._infer(store, used := self._informative(store, codes))
-            fresh, share = self._other_period(store, raw), self.ensemble_.mixture(used)[0]
+            period, share = self._other_period(store, raw), self.ensemble_.mixture(used)[0]
             self.calibration_ = replace(
-                self.calibration_, uses_labels=bool(share >= 0.5), fresh=fresh
+                self.calibration_, uses_labels=bool(share >= 0.5), other_period=period
             )
             is_new = not self.calibration_.classes and store.task.fingerprint != self.fingerprint_
-            if is_new or fresh or self.prevalence is not None:
-                self._fit_calibration(store, raw, np.flatnonzero(codes == UNKNOWN))
+            if is_new or period or self.prevalence is not None:
+                self._fit_calibration(store, raw, codes)
         return self.calibration_(raw)
 
     def _other_period(self, store: FeatureStore, raw: np.ndarray) -> OtherPeriod | None:
         """Return predictions by which to count false alarms anew, if the held-out cannot tell."""
         return None
 
-    def _fit_calibration(
-        self, store: FeatureStore, raw: np.ndarray, unlabelled: np.ndarray
-    ) -> None:
-        """Fit the calibration to the unlabelled rows, given all rows' raw probabilities."""
+    def _fit_calibration(self, store: FeatureStore, raw: np.ndarray, codes: np.ndarray) -> None:
+        """Fit the calibration to the unlabelled rows, given all rows' probabilities and labels."""
+        unlabelled = np.flatnonzero(~self.is_given(codes))
         if self.prevalence == "labels" or not len(unlabelled):
             return
-        given = given_prevalence(
-            self.prevalence, self.classes_, raw[unlabelled].mean(axis=0).argmin()
-        )
+        given = self._given_prevalence(raw[unlabelled])
         calibration = self.calibration_.fitted_to(raw[unlabelled], given)
-        if calibration.classes and given is None and calibration.fresh is None:
+        if calibration.classes and given is None and calibration.other_period is None:
             # Where the rows differ in more than their classes' shares, no map can be known.
             sample = unlabelled[:: 1 + len(unlabelled) // 2000]
             if self.reference_.unfamiliar(store, sample).mean() > MOST_UNFAMILIAR:
@@ -250,13 +288,27 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def precision(self, probabilities: np.ndarray, wanted: Any) -> PrecisionCurve | None:
         """Return the precision of ranking unlabelled rows with these probabilities for a class."""
-        code = int(self._codes(pd.Series([wanted]))[0])
-        rarest = probabilities.mean(axis=0).argmin() if len(probabilities) else code
-        given = given_prevalence(self.prevalence, self.classes_, rarest)
+        code, given = (
+            int(self._codes(pd.Series([wanted]))[0]),
+            self._given_prevalence(probabilities),
+        )
         with bounded(self.n_jobs):
             return self.calibration_.curve(
                 probabilities, code, given[1] if given and given[0] == code else None
             )
+
+    def recall(self, probabilities: np.ndarray, depths: Any) -> pd.DataFrame | None:
+        """After labels of one class: how many such cases to expect in the top of a ranking.
+
+        `probabilities` are of the unlabelled rows. For each depth it returns `expected_recall`,
+        and a 90% interval in `recall_low` and `recall_high`. With several classes it is `None`.
+        """
+        return self.calibration_.only and self.calibration_.recall(probabilities, depths)
+
+    def _given_prevalence(self, probabilities: np.ndarray) -> tuple[int, float] | None:
+        only = self.calibration_.only
+        rarest = probabilities.sum(axis=0).argmin() if only is None else only.code
+        return given_prevalence(self.prevalence, self.classes_, rarest)
 
     def _store(self, data: Any) -> FeatureStore:
         store = data if isinstance(data, FeatureStore) else FeatureStore(self._as_data(data))
@@ -298,10 +350,4 @@ class Estimator(ClassifierMixin, BaseEstimator):
             return self.explainer(store, known).explain(rows, code)[0]
 
     def _codes(self, labels: pd.Series) -> np.ndarray:
-        codes = as_index(self.classes_).get_indexer(as_index(labels))
-        if (codes < 0).any():
-            raise InputError(
-                f"The model knows the classes {listed(self.classes_)}, and not "
-                f"{listed(labels[codes < 0].unique())}. Leave those labels out, or fit anew."
-            )
-        return codes
+        return class_numbers(labels, self.classes_, "Leave those labels out, or fit anew.")

@@ -14,9 +14,10 @@ from graphshape.estimators.base import Estimator, HeldOut, RunSettings
 from graphshape.estimators.graphs import GraphEstimator
 from graphshape.estimators.nodes import NodeEstimator
 from graphshape.estimators.selection import as_list, chosen_learners, plain_learner
-from graphshape.features import FeatureStore
+from graphshape.features import FeatureFamily, FeatureStore
 from graphshape.features.embeddings import TextEmbeddings
 from graphshape.features.registry import families_for, plain_family
+from graphshape.features.rings import Rings
 from graphshape.graph.ids import Labels, known_labels
 from graphshape.learners import Learner, TrainingSet
 from graphshape.learners.sa_gcn import SAGCNLearner
@@ -51,11 +52,20 @@ class Blend(BlendSettings, Estimator):
         is_given = validation is not None and len(known_labels(validation))
         return super()._fit(store, labels, validation if is_given else None, about)
 
-    def _fit_ensemble(
-        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState, reads_labels: bool
-    ) -> HeldOut:
+    def _families(self, is_one_class: bool) -> list[FeatureFamily]:
         families = families_for(self.task, self.features, self.shape)
-        families += [] if self.text_model is None else [TextEmbeddings(self.text_model)]
+        if is_one_class and self.features is None and self.task in Rings.tasks:
+            families.append(Rings())
+        return families + ([] if self.text_model is None else [TextEmbeddings(self.text_model)])
+
+    def _fit_ensemble(
+        self,
+        store: FeatureStore,
+        plan: FoldPlan,
+        families: list[FeatureFamily],
+        random: np.random.RandomState,
+        reads_labels: bool,
+    ) -> HeldOut:
         training = training_set(plan, plan.trainable, plan.trainable[:0], families=families)
         learners = chosen_learners(store, training, self.learners, self._is_default)
         if not reads_labels and self.learners is None:

@@ -34,7 +34,7 @@ class GraphEstimator(Estimator):
         """Learn from a label per graph, in order, or from labels by id; by default the set's own.
 
         `None` and NaN mean unknown. Labels in `validation`, by id, choose among models and are
-        never trained on.
+        never trained on. If all labels are of one class, the rest are taken to be mostly ordinary.
 
         Args:
             groups: labels with equal values are held out together. By default, graphs that

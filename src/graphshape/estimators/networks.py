@@ -10,7 +10,7 @@ from graphshape.ensemble.model import Ensemble
 from graphshape.estimators.base import Estimator, HeldOut, RunSettings
 from graphshape.estimators.graphs import GraphEstimator
 from graphshape.estimators.nodes import NodeEstimator
-from graphshape.features import FeatureStore
+from graphshape.features import FeatureFamily, FeatureStore
 from graphshape.features.relations import diagrams_by, resolve_rule
 from graphshape.learners import Learner
 from graphshape.learners.sa_gcn import SAGCNLearner, SAGCNSettings
@@ -31,7 +31,12 @@ class NetworkEstimator(Estimator):
         return store.task.graph.n_nodes
 
     def _fit_ensemble(
-        self, store: FeatureStore, plan: FoldPlan, random: np.random.RandomState, reads_labels: bool
+        self,
+        store: FeatureStore,
+        plan: FoldPlan,
+        families: list[FeatureFamily],
+        random: np.random.RandomState,
+        reads_labels: bool,
     ) -> HeldOut:
         learner, folds = self.learner(), plan.folds
         trainings = [

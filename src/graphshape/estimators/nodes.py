@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphshape.ensemble.calibration import MOST_KEPT, OtherPeriod
+from graphshape.ensemble.positives import with_stand_ins
 from graphshape.ensemble.rings import classes_in_whole_rings, linked_classes
 from graphshape.estimators.base import Estimator
 from graphshape.estimators.leaks import restating_columns
@@ -84,6 +85,7 @@ class NodeEstimator(Estimator):
     ) -> Self:
         """Learn from labels by id; by default those read with the graph.
 
+        If all are of one class, the other nodes are taken to be mostly ordinary; see `recall`.
         Labels in `validation` choose among models, and are never trained on. The graph may be
         SciPy's, PyTorch Geometric's, NetworkX's or igraph's; for the last two, `labels` may name
         a node attribute.
@@ -182,7 +184,10 @@ class NodeEstimator(Estimator):
         return codes
 
     def _informative(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
-        """On other data, the known rings may be over, and the rows to be found lie in new ones."""
+        """Return the known labels, or none if their rings are over and the rest lie in new ones."""
+        if (only := self.calibration_.only) is not None:
+            share = self.ensemble_.label_density * np.mean(self.labels_ != only.code)
+            known = with_stand_ins(known, only.code, share)
         before, graph, none = (
             self.ensemble_.contacts,
             store.task.graph,
@@ -191,10 +196,10 @@ class NodeEstimator(Estimator):
         is_sparse = np.mean(known != UNKNOWN) < self.ensemble_.label_density / 2
         if not before or is_sparse or store.task.fingerprint == self.fingerprint_:
             return known
-        now = linked_classes(graph, known)
+        now = linked_classes(graph, given := np.where(self.is_given(known), known, UNKNOWN))
         if any(
             now.get(code, 0) > excess / 2 for code, excess in before.items()
-        ) and not classes_in_whole_rings(graph, known, lambda: self._infer(store, none)):
+        ) and not classes_in_whole_rings(graph, given, lambda: self._infer(store, none)):
             return known
         note("The known labels say little of their neighbours here, so they are not used for them.")
         return none
@@ -213,8 +218,8 @@ class NodeEstimator(Estimator):
         )
         cleared = labels.index[labels == self.calibration_.background]
         rows = np.flatnonzero(graph.ids.isin(cleared))
-        if not (are_cleared := len(rows) >= len(cleared) / 4):
-            rows = np.arange(0, graph.n_nodes, 1 + graph.n_nodes // len(cleared))
+        if not (are_cleared := len(rows) >= max(len(cleared) / 4, 1)):
+            rows = np.arange(0, graph.n_nodes, 1 + graph.n_nodes // max(len(cleared), 1))
         return OtherPeriod(
             raw[rows[:: 1 + len(rows) // MOST_KEPT]],
             are_cleared,

@@ -75,7 +75,8 @@ class Explainer:
             softmax(logits, axis=1),
             [],
         )
-        for k, similar in enumerate(self.reference.similar(self.store, rows, MOST_SIMILAR)):
+        only = self.calibration.only.code if self.calibration.only else None
+        for k, similar in enumerate(self.reference.similar(self.store, rows, MOST_SIMILAR, only)):
             case = replace(cases[k], row=int(rows[k]))
             reasons, cited = self._reasons(case, facts)
             graph, first = self._graph_of(case.row)

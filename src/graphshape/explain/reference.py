@@ -102,8 +102,13 @@ class Reference:
             is_unfamiliar &= ~np.isin(rows, self.labelled)
         return is_unfamiliar
 
-    def similar(self, store: FeatureStore, rows: np.ndarray, count: int) -> list[pd.DataFrame]:
-        """Return each row's nearest other labelled cases: `id`, class `code` and `distance`."""
+    def similar(
+        self, store: FeatureStore, rows: np.ndarray, count: int, only: int | None = None
+    ) -> list[pd.DataFrame]:
+        """Return each row's nearest other labelled cases: `id`, class `code` and `distance`.
+
+        With `only`, they are of that class.
+        """
         cases, tables = pd.DataFrame({"id": self.cases.index, "code": self.cases.to_numpy()}), []
         for row, distances in zip(
             rows, _distances(self.embedding(store, rows), self.points), strict=True
@@ -111,6 +116,7 @@ class Reference:
             table = cases.assign(distance=distances)
             if store.task.fingerprint == self.fingerprint:
                 table = table[~self.cases.index.isin(store.task.ids[[row]])]
+            table = table if only is None else table[table["code"] == only]
             tables.append(table.nsmallest(count, "distance"))
         return tables
 

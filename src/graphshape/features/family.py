@@ -30,6 +30,7 @@ class FeatureFamily(Protocol):
             rows, or one per row of the task.
         tasks: the keys of the tasks that it serves; none means all.
         kind: the `kind` of its reasons. "shape" is left out under `shape=False`.
+        on_request: whether it is left out of the usual features.
         state_type: the dataclass that `fit` returns, if it returns one.
     """
 
@@ -38,6 +39,7 @@ class FeatureFamily(Protocol):
     per_node: ClassVar[bool] = True
     tasks: ClassVar[tuple[str, ...]] = ()
     kind: ClassVar[str] = "custom"
+    on_request: ClassVar[bool] = False
     state_type: ClassVar[Any] = Any
 
     def fit(self, store: FeatureStore) -> Any:

@@ -18,6 +18,7 @@ from graphshape.features.graph_persistence import GraphPersistence
 from graphshape.features.memos import Memos, MemoSummaries
 from graphshape.features.motifs import Motifs
 from graphshape.features.persistence import Persistence
+from graphshape.features.rings import Rings
 from graphshape.features.single_links import SingleLinks
 from graphshape.features.store import FeatureStore
 from graphshape.features.timing import Timing
@@ -36,6 +37,7 @@ FAMILIES: dict[str, FeatureFamily] = {
         Motifs(),
         SingleLinks(),
         Walks(),
+        Rings(),
         Memos(),
         Persistence(),
         FlowPersistence(),
@@ -50,10 +52,11 @@ FAMILIES: dict[str, FeatureFamily] = {
 def families_for(
     task: str, chosen: Iterable[str | FeatureFamily] | None = None, shape: bool = True
 ) -> list[FeatureFamily]:
-    """Return the families that `features=` names; by default all that serve the task."""
+    """Return the families that `features=` names; by default the task's usual ones."""
     offered = {key: f for key, f in FAMILIES.items() if task in f.tasks or not f.tasks}
     if chosen is None:
-        return [family for family in offered.values() if shape or family.kind != "shape"]
+        usual = (family for family in offered.values() if not family.on_request)
+        return [family for family in usual if shape or family.kind != "shape"]
     families: dict[str, FeatureFamily] = {}
     for choice in chosen if isinstance(chosen, list | tuple) else [chosen]:
         family = offered.get(choice) if isinstance(choice, str) else choice

@@ -11,6 +11,7 @@ from graphshape.runtime.errors import InputError, listed, quoted
 type Labels = Mapping[Any, Any] | pd.Series
 Columns = str | Sequence[str]
 MOST_CLASSES, MOST_NUMBERS_AS_CLASSES = 1000, 10
+FEWEST_OF_ONE_CLASS = 5
 FEWEST_FOR_KERNEL = 4_000_000  # rows; with fewer, loading numba costs more than it saves
 
 
@@ -115,6 +116,21 @@ def labels_by_id(labels: Labels | None, ids: pd.Index) -> pd.Series | None:
         return None
     located = locate_labels(labels, ids)
     return located.set_axis(ids[located.index])
+
+
+def has_one_class(labels: pd.Series, n_rows: int) -> bool:
+    """Return whether the labels are all alike, and there are other rows to rank by them.
+
+    Raise if they are alike, but too few.
+    """
+    if labels.nunique() != 1 or n_rows - len(labels) < FEWEST_OF_ONE_CLASS:
+        return False
+    if len(labels) < FEWEST_OF_ONE_CLASS:
+        raise InputError(
+            f"Every label is {listed(labels.unique())}, and there are only {len(labels)}. Give at "
+            f"least {FEWEST_OF_ONE_CLASS}, or examples of at least two classes."
+        )
+    return True
 
 
 def check_classes(labels: pd.Series) -> pd.Index:

@@ -52,13 +52,13 @@ class CollectiveLogistic(Logistic):
     def attribute(
         self, store: FeatureStore, known: np.ndarray, cases: list[Attribution], weight: float
     ) -> None:
-        n_classes, own = len(self.bias), self.table.unpooled(store)
+        n_classes, columns = len(self.bias), self.table.unpooled(store)
         for case, inputs in zip(
             cases, self._second_inputs(store, rows_of(cases), known), strict=True
         ):
             slopes = weight * self.second_slopes @ case.direction
             through = self.slopes @ (slopes[:n_classes] - slopes[:n_classes].mean())
-            case.add_columns(own.names, np.nan_to_num(own.values[case.row] * through))
+            case.add_columns(columns.names, np.nan_to_num(columns.values[case.row] * through))
             effect = inputs[n_classes:] @ slopes[n_classes:]
             case.add_columns([Column("label", "", over=ONE_OFF[2])], np.array([effect]))
 
@@ -72,5 +72,5 @@ class CollectiveLogistic(Logistic):
         beliefs[needed] += first * (known[needed, None] == UNKNOWN)
         summaries = np.nan_to_num(summarise(links, beliefs))
         pooled = (summaries[:, SUMMARIES.index(name)] for name in ("mean", "greatest"))
-        own = centred_logits(first[needed.searchsorted(rows)], self.floor)
-        return np.hstack([own, np.log1p(links @ beliefs), *pooled])
+        logits = centred_logits(first[needed.searchsorted(rows)], self.floor)
+        return np.hstack([logits, np.log1p(links @ beliefs), *pooled])

@@ -78,11 +78,13 @@ class TransferTrees(Trees):
         """A node's own columns keep their effects. All the others' are summed."""
         source, target, values = one_offs(store, self.motifs)
         transfers, _ = self._most_suspect(store, np.array([case.row for case in cases]))
-        own, whole = self.table.unpooled(store).names, Column("pattern", "transfer")
+        columns, whole = self.table.unpooled(store).names, Column("pattern", "transfer")
         for case, transfer in zip(cases, transfers, strict=True):
             if transfer >= 0:
-                sends, others = source[transfer] == case.row, [whole] * len(own)
-                names = (own + others if sends else others + own) + [whole] * values.shape[1]
+                sends, others = source[transfer] == case.row, [whole] * len(columns)
+                names = (columns + others if sends else others + columns) + [whole] * values.shape[
+                    1
+                ]
                 inputs, before = self._transfers(store, np.array([transfer])), case.columns[whole]
                 self._add_shapley(inputs._replace(names=names), [case], weight)
                 effect = np.array([case.columns[whole] - before])

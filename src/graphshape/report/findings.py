@@ -24,8 +24,9 @@ class Findings:
 
     `scores` has the columns `model`, `score` and `note`, and our model in its first row. `metric`
     names that score, and `headline` states it. `precision` is that of the unlabelled rows' ranking
-    by depth, and `periods` are those of a back-test. `unfamiliar` counts such rows among the
-    `unlabelled`. `diagrams` holds each class's typical diagrams of components and of rings.
+    by depth, and `periods` are those of a back-test. `recall` is there after labels of one class,
+    when no mistake can be counted. `unfamiliar` counts such rows among the `unlabelled`.
+    `diagrams` holds each class's typical diagrams of components and of rings.
     """
 
     job: str
@@ -44,6 +45,7 @@ class Findings:
     diagrams: dict[Any, tuple[np.ndarray, np.ndarray]]
     precision: pd.DataFrame | None = None
     periods: pd.DataFrame | None = None
+    recall: pd.DataFrame | None = None
 
     def verdict(self) -> list[str]:
         """Three statements: how good the model is, which rows that holds for, and any shortcuts."""

@@ -6,7 +6,13 @@ from matplotlib.figure import Figure
 
 from graphshape.report.drawings import plot_case, plot_diagrams, top_of
 from graphshape.report.findings import Findings
-from graphshape.report.plots import plot_calibration, plot_confusion, plot_periods, plot_precision
+from graphshape.report.plots import (
+    plot_calibration,
+    plot_confusion,
+    plot_periods,
+    plot_precision,
+    plot_recall,
+)
 from graphshape.report.style import picture
 from graphshape.report.templates import rendered
 
@@ -22,6 +28,7 @@ def page(findings: Findings) -> bytes:
         "precision": None
         if findings.precision is None
         else _image(plot_precision(findings.precision)),
+        "recall": None if findings.recall is None else _image(plot_recall(findings.recall)),
         "drawings": [(explanation, _image(plot_case(explanation))) for explanation in drawn],
         "diagrams": {
             name: _image(plot_diagrams(*pair, top)) for name, pair in findings.diagrams.items()

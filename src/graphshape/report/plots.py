@@ -103,6 +103,22 @@ def plot_precision(table: pd.DataFrame) -> Figure:
 
 
 @styled
+def plot_recall(table: pd.DataFrame) -> Figure:
+    """The share of held-out cases that a ranking reaches by its `depth`, with the 90% interval."""
+    figure = Figure(figsize=(5, 4.2))
+    axes, depths = figure.subplots(), table["depth"]
+    axes.fill_between(
+        depths, table["recall_low"], table["recall_high"], color=COLOURS[0], alpha=0.18, lw=0
+    )
+    axes.plot(depths, table["expected_recall"], color=COLOURS[0], label="The model")
+    axes.plot(depths, table["chance"], "--", color=COLOURS[2], label="Chance")
+    axes.set(xlabel="Number of alerts", ylabel="Share of such cases found", ylim=(0, 1.03))
+    axes.grid(alpha=0.25)
+    figure.legend(loc="outside upper center", frameon=False, ncols=2)
+    return figure
+
+
+@styled
 def plot_confusion(table: pd.DataFrame) -> Figure:
     """Counts for the commonest classes, shaded by their share of the given class."""
     counts = table.pivot(index="given", columns="predicted", values="rows")

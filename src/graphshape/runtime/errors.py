@@ -54,3 +54,10 @@ def check_between(name: str, value: Any, low: float, high: float = float("inf"))
     if not isinstance(value, Real) or not low <= float(value) <= high:
         span = f"of {low} or more" if high == float("inf") else f"from {low} to {high}"
         raise InputError(f"{name} must be a number {span}, not {quoted(value)}.")
+
+
+def check_prevalence(share: Any) -> None:
+    if share is not None and not (isinstance(share, Real) and 0 < float(share) < 1):
+        raise InputError(
+            f"--prevalence must be a share between 0 and 1, such as 0.02, not {quoted(share)}."
+        )

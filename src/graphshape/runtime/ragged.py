@@ -9,6 +9,12 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return offsets
 
 
+def flattened(rows: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Return rows of positions end to end, and the number of the row that each came from."""
+    entries = np.concatenate([np.empty(0, np.int64), *rows])
+    return entries, np.repeat(np.arange(len(rows)), list(map(len, rows)))
+
+
 def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Select `rows`: return their new offsets, and the indices of their entries in the old data."""
     lengths = offsets[rows + 1] - offsets[rows]

@@ -17,7 +17,7 @@ from graphshape.features.columns import Columns, encoded_names
 from graphshape.features.encoding import TableEncoder
 from graphshape.features.registry import FittedFamily
 from graphshape.features.relations import ShapeRule, diagrams_by, resolve_rule
-from graphshape.runtime.parallel import map_chunks
+from graphshape.features.store import cached
 from graphshape.runtime.progress import step
 
 TREES, PARTNERS_COMPARED = 64, 8
@@ -36,7 +36,7 @@ def views_of(store: FeatureStore, seed: int) -> Iterator[View]:
     """Yield every view that the data has. Values are in no common unit."""
     for key in ("flows", "timing", "attributes"):
         step(f"Looking for accounts with odd {key}")
-        if view := _isolated(store, FittedFamily.fit(store, FAMILIES[key]), seed):
+        if view := _isolated(store, key, seed):
             yield view
     if (encoder := attribute_encoder(store)) is not None:
         distances = _from_partners(unit_attributes(store, encoder), store.task.graph.symmetrised)
@@ -45,28 +45,27 @@ def views_of(store: FeatureStore, seed: int) -> Iterator[View]:
     yield View(distances, lambda _: "few other accounts have a neighbourhood of its shape")
 
 
-def _isolated(store: FeatureStore, family: FittedFamily, seed: int) -> View | None:
-    """Return how soon an isolation forest parts each account from the rest; `None` if no column."""
-    table = family.transform(store)
+@cached
+def encoded_columns(store: FeatureStore, key: str) -> Columns:
+    """Return a family's columns that vary, scaled."""
+    table = (family := FittedFamily.fit(store, FAMILIES[key])).transform(store)
     if not isinstance(table, Columns):
         encoder = TableEncoder.fit(table)
         table = Columns(encoder(table), encoded_names(family.family.kind, encoder))
-    if not (table := table.select(table.distinct_places())).names:
+    return table.select(table.distinct_places())
+
+
+def _isolated(store: FeatureStore, key: str, seed: int) -> View | None:
+    """Return how soon an isolation forest parts each account from the rest; `None` if no column."""
+    table, family = encoded_columns(store, key), FittedFamily.fit(store, FAMILIES[key])
+    if not table.names:
         return None
     values, facts, none = table.values, Facts(store, [family]), np.empty(0)
     sample = values[:: 1 + len(values) // 50_000]
     forest = IsolationForest(n_estimators=TREES, random_state=seed).fit(sample)
-    scores = map_chunks(
-        lambda start, stop: forest.score_samples(values[start:stop]),
-        len(values),
-        None,
-        2**16,
-        (),
-        2**14,
-    )
     middle = np.median(sample, axis=0)
     return View(
-        -np.concatenate(scores),
+        -forest.score_samples(values),
         lambda row: phrase(
             table.names[np.abs(values[row] - middle).argmax()], row, facts, none, none
         ),

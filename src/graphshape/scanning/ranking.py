@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_random_state
 
 from graphshape.features import FeatureStore
@@ -13,15 +14,17 @@ from graphshape.graph import Graph, GraphSet
 from graphshape.graph.conversion import as_graph
 from graphshape.graph.history import has_dates
 from graphshape.runtime.errors import check_count
+from graphshape.runtime.native import linear_solver
 from graphshape.runtime.parallel import bounded
-from graphshape.scanning.outliers import views_of
+from graphshape.scanning.outliers import encoded_columns, views_of
 from graphshape.scanning.rings import UNDIRECTED, members_table, rings_table
 from graphshape.structure.cutting import of_transfers
 from graphshape.structure.flow_groups import LISTED, FlowGroups, flow_groups
 
 ODD_SHARE = 0.002  # the prior odds that an account is odd in any one way
 NAMED_SHARE, MOST_NAMED = 0.01, 1000  # of the accounts, those whose oddness is given as a reason
-LIKE_RINGS = "has transfers like those in the rings that were found"
+FEWEST_MEMBERS, MOST_SAMPLED, UNSEEN = 20, 20_000, 0.3  # the last: members in no group, per member
+CLEARLY_LIKE, LIKE_RINGS = 5.0, "its flows and timing are like those of the rings' members"
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Scan:
 
     Attributes:
         rings: `graph`, `score`, `typology`, `accounts`, `transfers`, `amount`, `start` and `end`,
-            best first. A ledger like this one would hold 10 ** -score such groups by chance.
+            best first. A ledger like this one would hold up to 10 ** -score such groups by chance.
         accounts: `id`, `score`, `graph` and `reasons` of every account, best first. `graph` is its
             best ring. The score orders accounts, and is no probability.
         members: `graph`, `id`, `role`, `received` and `sent` of each ring's accounts.
@@ -61,8 +64,8 @@ class Scan:
         return [
             found,
             "An alarm has a score above 0: chance would put less than one group so odd in a ledger "
-            "like this. At 2 it would in one ledger of 100, and at -1 it would put ten. Odd does "
-            "not mean criminal.",
+            "like this. At 2 it would in one ledger of 100 at most, and at -1 it would put up to "
+            "ten. Odd does not mean criminal.",
         ]
 
     @property
@@ -98,14 +101,19 @@ def scan(
 def _accounts(
     graph: Graph, found: FlowGroups, rings: pd.DataFrame, members: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
-    odds, reasons = found.in_groups + found.like_groups, dict[int, list[str]]()
+    store, reasons = FeatureStore(graph), dict[int, list[str]]()
     best = members.drop_duplicates("id").merge(rings, on="graph")
     rows = graph.ids.get_indexer(best["id"])
     for row, member in zip(rows.tolist(), best.itertuples(), strict=True):
         reasons[row] = [_in_ring(member)]
-    for row in np.flatnonzero(found.like_groups > np.maximum(found.in_groups, 0.1)).tolist():
-        reasons.setdefault(row, []).append(LIKE_RINGS)
-    for view in views_of(FeatureStore(graph), seed):
+    odds, alarmed = found.odds, rows[best["score"] > 0]
+    if found.has_times and FEWEST_MEMBERS <= len(alarmed) <= graph.n_nodes / 2:
+        ratios = _likeness(store, alarmed, np.random.default_rng(seed))
+        # Groups and likeness rest on the same transfers, so the second counts half.
+        odds = (odds + UNSEEN * len(alarmed) / graph.n_nodes) * np.sqrt(ratios)
+        for row in np.setdiff1d(np.flatnonzero(ratios > CLEARLY_LIKE), alarmed).tolist():
+            reasons.setdefault(row, []).append(LIKE_RINGS)
+    for view in views_of(store, seed):
         # The share of accounts that are at least as odd is a p-value, and this its Bayes factor.
         shares = rankdata(-view.values, "max") / graph.n_nodes
         odds = odds + ODD_SHARE * 0.5 / np.sqrt(shares)
@@ -119,6 +127,23 @@ def _accounts(
     return table.fillna({"reasons": ""}).sort_values(
         "score", ascending=False, kind="stable", ignore_index=True
     )
+
+
+def _likeness(store: FeatureStore, members: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Return how much likelier each account's flows and timing are among members than others."""
+    tables = [encoded_columns(store, key).values for key in ("flows", "timing")]
+    sides = members, np.setdiff1d(np.arange(len(tables[0])), members)
+    inside, outside = (random.permutation(rows)[:MOST_SAMPLED] for rows in sides)
+    rows = np.append(inside, outside)
+    inputs, model = (
+        np.hstack([t[rows] for t in tables]),
+        LogisticRegression(alpha=30.0, max_iter=200),
+    )
+    with linear_solver():
+        model.fit(inputs, np.arange(len(rows)) < len(inside))
+    slopes = np.split(model.coef_[0].astype(np.float32), [tables[0].shape[1]])
+    logits = tables[0] @ slopes[0] + tables[1] @ slopes[1] + model.intercept_[0]
+    return np.exp(logits.clip(-30, 30)) * len(outside) / len(inside)
 
 
 def _in_ring(member: Any) -> str:

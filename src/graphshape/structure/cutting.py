@@ -16,7 +16,7 @@ from graphshape.graph.transfers import Transfers
 from graphshape.runtime.errors import InputError, check_between, check_choice, listed
 from graphshape.runtime.parallel import bounded
 from graphshape.runtime.progress import note
-from graphshape.runtime.ragged import entries_of, offsets_of
+from graphshape.runtime.ragged import entries_of, flattened, offsets_of
 from graphshape.structure.flow_groups import flow_groups
 from graphshape.topology.neighbourhoods import neighbourhoods
 
@@ -77,8 +77,7 @@ def cut(
 
 def of_transfers(graph: Graph, groups: list[np.ndarray]) -> Cut:
     """Return a graph for each group of positions in `graph.transfers`, numbered from 1."""
-    rows = np.concatenate([np.empty(0, np.int64), *groups])
-    owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    rows, owners = flattened(groups)
     ends = np.array([graph.transfers.source[rows], graph.transfers.target[rows]])
     keys, (sources, targets) = np.unique(owners << 32 | ends, return_inverse=True)
     offsets, ids = offsets_of(np.bincount(keys >> 32)), pd.RangeIndex(1, len(groups) + 1)

@@ -10,8 +10,8 @@ from scipy.sparse import csgraph
 
 from graphshape.graph import Graph
 from graphshape.runtime.progress import note, step
-from graphshape.runtime.ragged import offsets_of
-from graphshape.structure.growth import best_seeds, grown, lone_scores
+from graphshape.runtime.ragged import flattened, offsets_of
+from graphshape.structure.growth import best_seeds, grown
 from graphshape.structure.pairs import Pairs, pairs_of
 from graphshape.structure.ring_model import MOST_PAIRS, RingModel, learned_model
 
@@ -22,7 +22,6 @@ USUAL_SCORE = -8.0  # of a group that means nothing
 # The scores at these shares of the ranking are taken for ordinary, and give the tail's slope.
 ORDINARY_RANKS, SLOPES, FEWEST_ORDINARY = (0.3, 0.75), (0.35, 1.0), 50
 MOST_GROUPS_SHARING = 20
-UNSEEN_SHARE = 0.25  # pairs in rings that were not found, for each pair in one that was
 
 
 @dataclass(frozen=True)
@@ -32,22 +31,20 @@ class FlowGroups:
     Attributes:
         transfers: each group's positions in `graph.transfers`, ascending.
         scores: minus the decimal logarithm of how many groups as surprising chance would give.
-        in_groups, like_groups: by account, the odds that it is in a ring: through the groups that
-            hold it, listed or not, and through single transfers like those of rings.
-        n_rings: how many more groups stand out than chance would give; at least 1.
+        odds: by account, that it is in a ring, through all groups that hold it, listed or not.
+        has_times: whether the transfers have times that differ.
     """
 
     transfers: list[np.ndarray]
     scores: np.ndarray
-    in_groups: np.ndarray
-    like_groups: np.ndarray
-    n_rings: float
+    odds: np.ndarray
+    has_times: bool
 
 
 def flow_groups(graph: Graph, listed: int = LISTED) -> FlowGroups:
     """Return the `listed` most surprising groups, and any more that score above 0."""
     if (graph.transfers.source == graph.transfers.target).all():
-        return FlowGroups([], np.empty(0), np.zeros(graph.n_nodes), np.zeros(graph.n_nodes), 1.0)
+        return FlowGroups([], np.empty(0), np.zeros(graph.n_nodes), False)
     step("Learning the ledger's background")
     pairs, groups, beliefs = pairs_of(graph), list[np.ndarray](), np.empty(0)
     if not pairs.has_times:
@@ -60,16 +57,14 @@ def flow_groups(graph: Graph, listed: int = LISTED) -> FlowGroups:
         if not len(beliefs := _beliefs(np.exp(log_chances))):
             break
     n_rings, count = max(1.0, float(beliefs.sum())), max(listed, int(np.sum(log_chances < 0)))
-    pairs_found = sum(len(group) * belief for group, belief in zip(groups, beliefs, strict=False))
     odds = n_rings / 2 * np.exp(np.minimum(-log_chances, 600))
     if not pairs.has_times:  # a weak group is then as likely a community, and says nothing
-        odds, pairs_found = odds * (log_chances < 0), 0
+        odds *= log_chances < 0
     return FlowGroups(
         _transfers_of(pairs, groups[:count]),
         -log_chances[:count] / np.log(10),
         (_memberships(pairs, groups) > 0).T @ odds,
-        _odds_alone(pairs, model, UNSEEN_SHARE * pairs_found),
-        n_rings,
+        pairs.has_times,
     )
 
 
@@ -123,7 +118,8 @@ def _merged(
     a, b = shared.coords
     gaps = np.maximum(first[a], first[b]) - np.minimum(last[a], last[b])
     is_one = shared.data >= np.maximum(3, np.minimum(accounts[a], accounts[b]) / 2)
-    is_one &= gaps <= np.minimum((last - first)[a], (last - first)[b])
+    shorter, longer = np.sort([(last - first)[a], (last - first)[b]], axis=0)
+    is_one &= (gaps <= shorter) & (longer <= 5 * shorter + 0.01)
     joined = sparse.coo_array((is_one[is_one], (a[is_one], b[is_one])), shared.shape)
     _, parts = csgraph.connected_components(joined, directed=False)
     stages = pd.Series(parts).groupby(parts).indices.values()
@@ -134,8 +130,8 @@ def _merged(
 
 def _memberships(pairs: Pairs, groups: list[np.ndarray]) -> sparse.csr_array:
     """Return the (groups, accounts) numbers of pairs."""
-    rows = pairs.table[np.concatenate([np.empty(0, np.int32), *groups])]
-    owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    numbers, owners = flattened(groups)
+    rows = pairs.table[numbers]
     places = np.tile(owners, 2), np.append(rows["source"], rows["target"])
     return sparse.csr_array((np.ones(2 * len(rows)), places), (len(groups), len(pairs.starts) - 1))
 
@@ -170,13 +166,3 @@ def _transfers_of(pairs: Pairs, groups: list[np.ndarray]) -> list[np.ndarray]:
     rows = np.flatnonzero((owners := owners[pairs.owners]) >= 0)
     rows = rows[np.argsort(owners[rows], kind="stable")]
     return np.split(rows, offsets_of(np.bincount(owners[rows]))[1:])[:-1]
-
-
-def _odds_alone(pairs: Pairs, model: RingModel, expected: float) -> np.ndarray:
-    """Return each account's odds of a pair in a ring, if so many such pairs lie anywhere."""
-    hazards = np.log1p(expected * np.exp(lone_scores(pairs, model), dtype=float))
-    sums = (
-        np.bincount(pairs.table[e], hazards, len(pairs.starts) - 1) for e in ("source", "target")
-    )
-    # A hub's many small chances add up, but to no more than a likely group would give.
-    return np.expm1(np.minimum(sum(sums), 2))

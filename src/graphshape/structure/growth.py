@@ -7,6 +7,7 @@ group has its own length of time and range of amounts.
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from graphshape.runtime.compiled import inlined_kernel, inner_kernel
 from graphshape.runtime.parallel import map_chunks, stop_flag, stop_if_asked
@@ -21,6 +22,7 @@ from graphshape.structure.ring_model import (
 )
 
 FOLLOWING = 8  # a pair is tried as a seed with this many that follow it at an account
+BURSTS, SEEDS_PER_BURST = (4, 8, 16, 32), 30  # numbers of pairs; of other seeds for each
 NEAREST, MOST_CANDIDATES = 48, 4096  # pairs that a busy member offers, and all members together
 MATES = 2  # other pairs to a new account that are tried together with one
 DEEPEST_DIP, LONGEST_DIP = 5.0, 8  # growth goes on this far below the peak, and this many pairs
@@ -57,15 +59,18 @@ class Scratch(NamedTuple):
 
 
 def best_seeds(pairs: Pairs, model: RingModel, count: int) -> np.ndarray:
-    """Return the (count, 2) likeliest couples of pairs that share an account, best first."""
-    scores = np.full(len(pairs.incident), -np.inf, np.float32)
-    steps = np.zeros(len(scores), np.uint8)
+    """Return (seeds, 2) pairs that share an account: bursts' first, then the likeliest."""
+    scores = np.full((2, len(pairs.incident)), -np.inf, np.float32)
+    steps = np.zeros(len(pairs.incident), np.uint8)
     map_chunks(
         lambda *span: _score_seeds(pairs, model, *span, scores, steps), len(pairs.starts) - 1, None
     )
-    least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
-    places = np.flatnonzero((scores >= least) & (steps > 0))
-    places = places[np.argsort(-scores[places], kind="stable")[:count]]
+    chosen = []
+    for values, most in zip(scores, (count // SEEDS_PER_BURST, count), strict=True):
+        least = np.partition(values, -most)[-most] if most < len(values) else -np.inf
+        places = np.flatnonzero((values >= least) & (values > -np.inf) & (steps > 0))
+        chosen.append(places[np.argsort(-values[places], kind="stable")[:most]])
+    places = pd.unique(np.concatenate(chosen))
     return pairs.incident[np.column_stack([places, places + steps[places]])]
 
 
@@ -95,13 +100,6 @@ def grown(
     return groups, scores
 
 
-def lone_scores(pairs: Pairs, model: RingModel) -> np.ndarray:
-    """Return for each pair, taken alone, the log ratio of its rates under one ring and none."""
-    scores = np.empty(len(pairs.table), np.float32)
-    _score_alone(pairs.table, model, scores)
-    return scores
-
-
 def _scratch(pairs: Pairs, is_taken: np.ndarray) -> Scratch:
     n_nodes, most_members = len(pairs.starts) - 1, MOST_PAIRS + 4
     return Scratch(
@@ -124,13 +122,6 @@ def _with_unclaimed(totals: Totals, model: RingModel, pair: Any, prior: float, n
 
 
 @inner_kernel
-def _score_alone(table: np.ndarray, model: RingModel, scores: np.ndarray) -> None:
-    for number in range(len(table)):
-        totals = _with_unclaimed(no_pairs(), model, table[number], 0.0, 2)
-        scores[number] = totals.structure + totals.grades
-
-
-@inner_kernel
 def _score_seeds(
     pairs: Pairs, model: RingModel, start: int, stop: int, scores: np.ndarray, steps: np.ndarray
 ) -> None:
@@ -147,8 +138,27 @@ def _score_seeds(
                 is_likely = first.target == node or second.source == node
                 prior = is_likely * np.log(2) - model.accounts[node]
                 score = score_of(_with_unclaimed(totals, model, second, prior, 1), model)
-                if score > scores[place]:
-                    scores[place], steps[place] = score, later - place
+                if score > scores[1, place]:
+                    scores[1, place], steps[place] = score, later - place
+            scores[0, place] = _burst(pairs, place, node)
+
+
+@inlined_kernel
+def _burst(pairs: Pairs, place: int, node: int) -> float:
+    """Return the Poisson log likelihood ratio of a burst that begins here; -inf for none.
+
+    Any two pairs of a large fan look usual for so busy an account. Only a few places are tried for
+    each length, so that one fan does not supply all seeds.
+    """
+    start, end, best = pairs.starts[node], pairs.starts[node + 1], -np.inf
+    first = pairs.table[pairs.incident[place]]
+    for count in BURSTS:
+        if place + count < end and (place - start) % (count // 2) == 0:
+            last = max(first.last, pairs.table[pairs.incident[place + count]].last)
+            expected = (end - start) * (last - first.first)
+            if expected < count:
+                best = max(best, count * np.log(count / expected) - count + expected)
+    return best
 
 
 @inlined_kernel

@@ -4,19 +4,19 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from graphshape.graph.ids import check_classes
+from graphshape.graph.ids import check_classes, has_one_class
 from graphshape.io.exports import FORMATS, table_bytes
 from graphshape.io.output import check_writable, publish
 from graphshape.io.ownership import is_ours
 from graphshape.io.sources import Source, name_of, paths_in
 from graphshape.io.table import FilePath, about
-from graphshape.runtime.errors import InputError, check_choice
+from graphshape.runtime.errors import InputError, check_choice, check_prevalence
 from graphshape.runtime.parallel import thread_count
 from graphshape.runtime.progress import note, step
 from graphshape.workflow.labelled import read_labelled
 from graphshape.workflow.methods import check_method, estimator_for
 from graphshape.workflow.names import ALERTS, ALWAYS, DRAWING, METRICS, REPORT, SECOND_REPORT
-from graphshape.workflow.predictions import check_prevalence, wanted_class
+from graphshape.workflow.predictions import wanted_class
 
 if TYPE_CHECKING:
     from graphshape.workflow.results import Result
@@ -80,7 +80,8 @@ def _classify(
     with about(label_file):
         if data.labels is None:
             raise InputError("There are no labels. Pass a table of them with --labels.")
-        check_classes(data.labels)
+        if not has_one_class(data.labels, len(data.ids)):
+            check_classes(data.labels)
         ranked_for = wanted_class(wanted, top, data.labels.value_counts())
     times = {"read": perf_counter() - started}
 

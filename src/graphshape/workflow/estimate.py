@@ -9,8 +9,10 @@ import pandas as pd
 from graphshape.ensemble.precision import PrecisionCurve
 from graphshape.evaluate import metrics
 from graphshape.runtime.errors import quoted
+from graphshape.workflow.alerts import RECALL, about_recall
 
 COMMONEST = "always naming the commonest class"
+DEPTHS_PLOTTED = 60
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Estimate:
         majority: the accuracy of always naming the commonest class.
         curve: the precision of ranking the unlabelled rows for the wanted class, if it is known.
         is_rare: whether the ranking, and not accuracy, is the headline.
+        recall: after labels of one class, `Estimator.recall` by `depth`, and that of `chance`.
     """
 
     truth: pd.Series
@@ -32,10 +35,39 @@ class Estimate:
     curve: PrecisionCurve | None
     is_rare: bool
     headline: str
+    recall: pd.DataFrame | None = None
+
+    @property
+    def states_alerts(self) -> bool:
+        """Whether the headline already says what to expect of the alerts."""
+        return self.recall is not None or (self.is_rare and self.curve is not None)
+
+    @classmethod
+    def of_one_class(cls, model: Any, job: str, codes: pd.Series, top: int | None) -> Self:
+        """Only the recall of held-out cases can be told, and with a prevalence precision too."""
+        truth, wanted = codes[model.held_out_], model.positive_class_
+        cases = codes.index[model.is_given(codes)]
+        unlabelled = np.delete(model.probabilities_, cases, axis=0)
+        depth, curve = min(top or len(cases), len(unlabelled)), model.precision(unlabelled, wanted)
+        deepest = min(len(unlabelled), max(3 * depth, 5 * len(cases)))
+        depths = np.union1d(np.linspace(1, deepest, DEPTHS_PLOTTED).astype(int), [depth])
+        recall = model.recall(unlabelled, depths).assign(
+            depth=depths, chance=depths / len(unlabelled)
+        )
+        row = recall[depths == depth].iloc[0]
+        figures = {"top": depth, "recall": row["expected_recall"]} | row[RECALL[1:]].to_dict()
+        headline = about_recall(f"{depth:,} unlabelled {job}", wanted, row, row["chance"])
+        if curve is not None:
+            figures = expected_ranking(curve, depth) | figures
+            headline = about_ranking(f"unlabelled {job}", wanted, figures)
+        held_out = model.out_of_fold_[truth.index]
+        return cls(truth, held_out, {"ranking": figures}, np.nan, curve, True, headline, recall)
 
     @classmethod
     def of(cls, model: Any, job: str, codes: pd.Series, wanted: Any, top: int | None) -> Self:
         """`codes` are the class numbers of all labelled rows, by position."""
+        if model.positive_class_ is not None:
+            return cls.of_one_class(model, job, codes, top)
         truth, code = codes[model.held_out_], model.classes_.tolist().index(wanted)
         held_out, unlabelled = (
             model.out_of_fold_[truth.index],

@@ -12,7 +12,7 @@ from graphshape.report.style import picture
 from graphshape.runtime.errors import check_choice
 from graphshape.workflow.ids import id_named
 from graphshape.workflow.names import DRAWING
-from graphshape.workflow.predictions import class_named
+from graphshape.workflow.predictions import class_named, only_ranks
 from graphshape.workflow.saved import open_saved
 
 
@@ -25,13 +25,18 @@ def explain(
     check_writable(out.parent, [out.name], "explain")
     opened = open_saved(**inputs)
     model, data, store = opened.model, opened.data, FeatureStore(opened.data)
-    towards = None if wanted is None else class_named(wanted, model.classes_)
+    towards = model.positive_class_ if wanted is None else class_named(wanted, model.classes_)
     with about(name_of(inputs["edges"])):
         subject = id_named(subject, data.ids)
         model.calibrate(store, **opened.options)
         explanation = model.explain(store, subject, towards=towards, **opened.options)
         is_unfamiliar = model.unfamiliar(store)[data.ids.get_loc(subject)]
     publish(out.parent, {out.name: picture(plot_case(explanation), out.suffix.lower()[1:])})
-    caution = ["It is unlike any labelled case, so do not trust this probability."]
+    caution = ["It is unlike any labelled case, so do not trust this probability."] * int(
+        is_unfamiliar
+    )
+    caution += ["The labels had one class, so this probability is only a score."] * only_ranks(
+        model
+    )
     closing = f"Figures in brackets are effects on the log odds. The drawing is in {out}."
-    return [*explanation.lines(), *caution * int(is_unfamiliar), closing]
+    return [*explanation.lines(), *caution, closing]

@@ -13,14 +13,9 @@ from graphshape.io.exports import GRAPH_SUFFIXES, table_bytes
 from graphshape.io.files import suffix_of
 from graphshape.io.output import ONE_FILE, check_writable, publish
 from graphshape.io.table import FilePath
-from graphshape.workflow.predictions import (
-    alerts_table,
-    cautions,
-    check_prevalence,
-    predictions_table,
-    promise,
-    wanted_class,
-)
+from graphshape.runtime.errors import check_prevalence
+from graphshape.workflow.alerts import alerts_of
+from graphshape.workflow.predictions import predictions_table, wanted_class
 from graphshape.workflow.saved import open_saved, saved_inputs
 
 
@@ -48,8 +43,8 @@ def predict(
     check_writable(out.parent, names[: 1 + (top is not None)], ONE_FILE, read)
     opened = open_saved(**inputs)
     model, data = opened.model, opened.data
-    counts = np.bincount(model.labels_, minlength=len(model.classes_))
-    ranked_for = wanted_class(wanted, top, pd.Series(counts, model.classes_))
+    counts = pd.Series(np.bincount(model.labels_, minlength=len(model.classes_)), model.classes_)
+    ranked_for = wanted_class(wanted, top, counts[model.is_given(np.arange(len(counts)))])
     given = opened.known
     store, options = FeatureStore(data), opened.options
     if prevalence is not None:
@@ -59,19 +54,17 @@ def predict(
     codes = pd.Series(
         model.known_codes(store, options.get("known"), options.get("same_ids")), data.ids
     )
-    if len(used := codes[codes >= 0].map(dict(enumerate(model.classes_)))):
+    if len(used := codes[model.is_given(codes)].map(dict(enumerate(model.classes_)))):
         given = used if given is None else used.combine_first(given)
-    tables = [predictions_table(data.ids, model.classes_, probabilities, given, unfamiliar)]
+    tables = [predictions_table(model, data.ids, probabilities, given, unfamiliar)]
     job = store.task.key
     summary = [f"Scored {len(data.ids):,} {job}, in {out}."]
     summary.append(coverage(job, int(unfamiliar.sum()), len(unfamiliar), "scored"))
     if top is not None:
         curve = model.precision(probabilities[tables[0]["given"].isna()], ranked_for)
-        tables.append(alerts_table(tables[0], ranked_for, top, curve))
-        summary.append(
-            f"{promise(tables[1], ranked_for, curve)} They are in {out.parent / names[1]}."
-        )
-        summary += cautions(tables[1], curve)
+        alerts = alerts_of(model, tables[0], ranked_for, top, curve)
+        tables.append(alerts.table)
+        summary += [f"{alerts.promise} They are in {out.parent / names[1]}.", *alerts.cautions]
     files = {
         name: table_bytes(name, table, "%.6g", data)
         for name, table in zip(names, tables, strict=False)

@@ -1,31 +1,32 @@
-"""The tables of predictions and of alerts."""
+"""The table of predictions, and the class to rank for."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphshape.runtime.errors import InputError, check_count, listed, quoted
 
-if TYPE_CHECKING:
-    from graphshape.ensemble.precision import PrecisionCurve
 
-PRECISION = ["expected_precision", "precision_low", "precision_high"]
-WIDE = 0.3
+def only_ranks(model: Any) -> bool:
+    """Return whether its probabilities are mere scores: it had one class, and has no prevalence."""
+    return model.positive_class_ is not None and model.prevalence is None
 
 
 def predictions_table(
+    model: Any,
     ids: pd.Index,
-    classes: np.ndarray,
     probabilities: np.ndarray,
     labels: pd.Series | None,
     unfamiliar: np.ndarray,
 ) -> pd.DataFrame:
+    """Where the model `only_ranks`, rows have scores but no predicted class."""
+    classes, is_ranking = model.classes_, only_ranks(model)
     return pd.DataFrame(
         {
             "id": ids,
-            "predicted": classes[probabilities.argmax(axis=1)],
-            "confidence": probabilities.max(axis=1),
+            "predicted": None if is_ranking else classes[probabilities.argmax(axis=1)],
+            "confidence": np.nan if is_ranking else probabilities.max(axis=1),
             "given": None if labels is None else labels.reindex(ids).to_numpy(),
             "unfamiliar": unfamiliar,
         }
@@ -45,13 +46,6 @@ def class_named(name: str, classes: Any) -> Any:
     return matches[0]
 
 
-def check_prevalence(share: float | None) -> None:
-    if share is not None and not 0 < share < 1:
-        raise InputError(
-            f"--prevalence must be a share between 0 and 1, such as 0.02, not {share:g}."
-        )
-
-
 def wanted_class(name: str | None, top: int | None, counts: pd.Series) -> Any:
     """The class to rank for: as named, else the rarest by `counts`."""
     if top is not None:
@@ -61,44 +55,3 @@ def wanted_class(name: str | None, top: int | None, counts: pd.Series) -> Any:
         if name is None
         else class_named(name, counts.index)
     )
-
-
-def alerts_table(
-    predictions: pd.DataFrame, wanted: Any, top: int, curve: PrecisionCurve | None
-) -> pd.DataFrame:
-    """The unlabelled rows likeliest to be of a class, with the precision down to each.
-
-    Without a `curve`, that is the mean probability so far, and its interval is 0 to 1.
-    """
-    rows = predictions[predictions["given"].isna()].nlargest(top, f"p_{wanted}")
-    chances, ranks = rows[f"p_{wanted}"].to_numpy(), np.arange(len(rows)) + 1
-    precision = dict(zip(PRECISION, (chances.cumsum() / ranks, 0.0, 1.0), strict=True))
-    if curve is not None and len(rows):
-        precision = dict(zip(PRECISION, curve.at(ranks)[PRECISION].to_numpy().T, strict=True))
-    table = pd.DataFrame({"rank": ranks, "id": rows["id"], "probability": chances} | precision)
-    table.insert(4, "unfamiliar", rows["unfamiliar"])
-    return table
-
-
-def promise(alerts: pd.DataFrame, wanted: Any, curve: PrecisionCurve | None) -> str:
-    if alerts.empty:
-        return "There is no unlabelled row to raise an alert for."
-    expected, low, high = alerts[PRECISION].iloc[-1]
-    text = f"Of the top {len(alerts):,} for {quoted(wanted)}, expect {expected:.0%} to be right"
-    if curve is None:
-        return f"{text}, if the labels were a random sample; the model cannot check that."
-    return f"{text} (90% interval {low:.0%} to {high:.0%})."
-
-
-def cautions(alerts: pd.DataFrame, curve: PrecisionCurve | None) -> list[str]:
-    """Sentences on what would narrow a wide interval, and on the alerts that it does not cover."""
-    sentences, widths = [], alerts["precision_high"] - alerts["precision_low"]
-    is_wide = len(alerts) and widths.iloc[-1] > WIDE
-    if curve is not None and is_wide and (more := curve.negatives_to_halve(len(alerts))):
-        sentences.append(
-            f"About {more:,} more labels of the other classes, drawn at random, would halve the "
-            "alerts' interval."
-        )
-    if strange := int(alerts["unfamiliar"].sum()):
-        sentences.append(f"{strange:,} of the alerts are unfamiliar, and no figure covers those.")
-    return sentences

@@ -16,6 +16,7 @@ from graphshape.runtime.errors import quoted
 from graphshape.runtime.torch_state import all_bounded
 from graphshape.workflow.estimate import (
     COMMONEST,
+    DEPTHS_PLOTTED,
     Estimate,
     about_accuracy,
     about_ranking,
@@ -23,7 +24,6 @@ from graphshape.workflow.estimate import (
 )
 
 CASES_LISTED, CASES_DRAWN = 50, 5
-DEPTHS_PLOTTED = 60
 
 
 def after_classifying(
@@ -60,6 +60,7 @@ def after_classifying(
         unfamiliar,
         headline=estimate.headline,
         metric="average precision" if estimate.is_rare else "accuracy",
+        recall=estimate.recall,
         scores=pd.DataFrame([*scores, floor], columns=["model", "score", "note"]),
         precision=_by_depth(estimate.curve) if estimate.is_rare and estimate.curve else None,
         cases=_cases(

@@ -17,15 +17,10 @@ from graphshape.report.findings import Findings
 from graphshape.report.page import page
 from graphshape.runtime.progress import step
 from graphshape.runtime.version import __version__
+from graphshape.workflow.alerts import alerts_of
 from graphshape.workflow.estimate import Estimate
 from graphshape.workflow.names import ALERTS, METRICS, PREDICTIONS, REPORT
-from graphshape.workflow.predictions import (
-    PRECISION,
-    alerts_table,
-    cautions,
-    predictions_table,
-    promise,
-)
+from graphshape.workflow.predictions import predictions_table
 from graphshape.workflow.reporting import after_classifying
 
 LIBRARIES = ("lightgbm", "numba", "numpy", "pandas", "scikit-learn", "scipy", "torch")
@@ -59,11 +54,10 @@ def result_of(
     step("Looking for unfamiliar rows and shortcuts, and explaining the top cases")
     data, unfamiliar = store.task.data, model.unfamiliar(store)
     # A label of the first period is never held out, and so gets the final model's prediction.
-    shown = np.where(np.isnan(model.out_of_fold_), model.probabilities_, model.out_of_fold_)
-    predictions = predictions_table(data.ids, model.classes_, shown, data.labels, unfamiliar)
-    codes = pd.Series(
-        pd.Index(model.classes_).get_indexer(data.labels), data.ids.get_indexer(data.labels.index)
-    )
+    codes = model.labels_.set_axis(data.ids.get_indexer(model.labels_.index))
+    is_held_out = data.ids.isin(data.labels.index)[:, None] & ~np.isnan(model.out_of_fold_)
+    shown = np.where(is_held_out, model.out_of_fold_, model.probabilities_)
+    predictions = predictions_table(model, data.ids, shown, data.labels, unfamiliar)
     estimate = Estimate.of(model, store.task.key, codes, wanted, top)
     findings = after_classifying(model, store, unfamiliar, wanted, estimate)
     metrics, summary = (
@@ -74,13 +68,10 @@ def result_of(
     others = {f"model/{name}": content for name, content in model_files(model.state()).items()}
     others[REPORT] = page(findings)
     if top is not None:
-        alerts = alerts_table(predictions, wanted, top, estimate.curve)
-        others[ALERTS] = csv_bytes(alerts, "%.6g")
-        is_stated = estimate.is_rare and estimate.curve is not None
-        summary += [] if is_stated else [promise(alerts, wanted, estimate.curve)]
-        summary += cautions(alerts, estimate.curve)
-        last = {name: alerts[name].iloc[-1] if len(alerts) else None for name in PRECISION}
-        metrics["alerts"] = {"class": wanted, "top": len(alerts)} | last
+        alerts = alerts_of(model, predictions, wanted, top, estimate.curve)
+        others[ALERTS] = csv_bytes(alerts.table, "%.6g")
+        summary += [alerts.promise] * (not estimate.states_alerts) + alerts.cautions
+        metrics["alerts"] = {"class": wanted} | alerts.figures()
     versions = {"graphshape": __version__, "python": platform.python_version()}
     metrics["versions"] = versions | {name: version(name) for name in LIBRARIES}
     return Result(folder, predictions, metrics, summary, others)
@@ -90,15 +81,23 @@ def _metrics(
     predictions: pd.DataFrame, classes: np.ndarray, estimate: Estimate, findings: Findings
 ) -> dict[str, Any]:
     is_given = predictions["given"].notna()
-    counts = np.bincount(pd.Index(classes).get_indexer(predictions.loc[is_given, "given"]))
+    counts = np.bincount(
+        pd.Index(classes).get_indexer(predictions.loc[is_given, "given"]), minlength=len(classes)
+    )
     guessed = predictions.loc[~is_given, "predicted"].value_counts()
     return {
         "rows": len(predictions),
         "classes": classes.tolist(),
-        "given": dict(zip(classes.tolist(), counts.tolist(), strict=True)),
-        "predicted": {name: int(guessed.get(name, 0)) for name in classes},
+        "given": {name: int(n) for name, n in zip(classes.tolist(), counts, strict=True) if n},
+        "predicted": {
+            name: int(guessed.get(name, 0))
+            for name in classes
+            if predictions["predicted"].notna().any()
+        },
         "estimate": estimate.figures | {"covered": 1 - findings.unfamiliar / len(predictions)},
-        "baselines": {"majority": {"accuracy": estimate.majority}},
+        "baselines": {"majority": {"accuracy": estimate.majority}}
+        if estimate.recall is None
+        else {},
         "shortcuts": list(map(asdict, findings.shortcuts)),
         "drift": json.loads(findings.drift.to_json(orient="records")),
     }
