@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from graphshape import Graph, GraphSet
+from graphshape import Graph, GraphSet, read_transfers
 from graphshape.tasks import TASKS
 
 
@@ -38,7 +38,16 @@ def _graphs(random):
     return GraphSet.from_edges(edges, nodes=nodes), classes
 
 
-SAMPLES = {"nodes": _nodes, "graphs": _graphs}
+def _transfers(random):
+    """Large and small payments, of which the large ones are mostly wires."""
+    classes, ends = np.arange(120) % 2, random.integers(30, size=120)
+    edges = pd.DataFrame({"from": ends, "to": (ends + random.integers(1, 5, 120)) % 30})
+    edges = edges.assign(amount=random.lognormal(4 * classes, 0.3), time=np.arange(120.0))
+    edges["how"] = np.where(classes ^ (random.random(120) < 0.05), "wire", "card")
+    return read_transfers(edges), classes
+
+
+SAMPLES = {"nodes": _nodes, "graphs": _graphs, "transfers": _transfers}
 
 
 @cache
@@ -48,6 +57,6 @@ def sample(key, seed=0):
     return TASKS[key](data), classes
 
 
-def with_tasks(registry):
+def with_tasks(registry, usual=TASKS):
     """Return the pairs of a registered key and the key of a task that it serves."""
-    return [(key, task) for key, entry in registry.items() for task in entry.tasks or TASKS]
+    return [(key, task) for key, entry in registry.items() for task in entry.tasks or usual]

@@ -9,7 +9,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graphshape import SAGCN, TRIGNN, Graph, GraphClassifier, GraphSet, NodeClassifier, load
+from graphshape import (
+    SAGCN,
+    TRIGNN,
+    Graph,
+    GraphClassifier,
+    GraphSet,
+    NodeClassifier,
+    TransferClassifier,
+    load,
+    read_transfers,
+)
 from graphshape.ensemble import stacking, weights
 from graphshape.features import FAMILIES
 from graphshape.learners import LEARNERS, trees
@@ -19,8 +29,9 @@ FOLDER = Path(__file__).parent / "saved"
 KINDS = ["NodeClassifier", "TRIGNN", "GraphClassifier", "SAGCN"]
 # Blends on tables, with networks from folds that lack a class.
 CASES = [*KINDS, "NodeClassifier-table", "GraphClassifier-table"]
-LATER_CASES = ["NodeClassifier-memos", "GraphClassifier-memos"]  # from format 2 on
-NODE_FAMILIES = [key for key, family in FAMILIES.items() if family.tasks != ("graphs",)]
+LATER_CASES = ["NodeClassifier-memos", "GraphClassifier-memos", "TransferClassifier-table"]
+# Those are from format 2 on.
+NODE_FAMILIES = [key for key, family in FAMILIES.items() if "nodes" in (family.tasks or ["nodes"])]
 
 
 def data_for(kind, size=60):
@@ -39,6 +50,9 @@ def data_for(kind, size=60):
     options = {"edge_features": "how"} if is_table else {}
     if kind.endswith("memos"):
         edges["memo"], options = np.where(steps % 3 == source % 2, "rent for the flat", "lunch"), {}
+    if kind.startswith("Transfer"):
+        rows = edges[:size].assign(time=steps[:size] // 2, id=steps[:size])
+        return read_transfers(rows, transfer_id="id")
     if kind.startswith(("Graph", "SAGCN")):
         edges["case"] = source
         edges["from"], edges["to"] = steps % 7, (steps**2 + source % 2) % 5
@@ -62,7 +76,9 @@ def write():
     for_ledgers = ["trees on transfers", "logistic regression with nearby labels"]
     left_out = ["TRI-GNN", *for_ledgers]
     node_learners = [
-        k for k, each in LEARNERS.items() if each.tasks != ("graphs",) and k not in left_out
+        k
+        for k, each in LEARNERS.items()
+        if "nodes" in (each.tasks or ["nodes"]) and k not in left_out
     ]
     models = [
         NodeClassifier(learners=node_learners, shape=False, **small),
@@ -75,6 +91,7 @@ def write():
             learners=for_ledgers, features=list(NODE_FAMILIES), class_weight={"odd": 2}, **small
         ),
         GraphClassifier(learners=["trees"], **small),
+        TransferClassifier(**small),
     ]
     for kind, model in zip(CASES + LATER_CASES, models, strict=True):
         labels = {row: ["even", "odd"][row % 2] for row in range(40)}

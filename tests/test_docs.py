@@ -29,6 +29,12 @@ def write_files(folder):
     ledger = bank_ledger(100, prevalence=0.2)
     ledger.transfers.to_csv(folder / "ledger.csv", index=False)
     ledger.accounts.assign(status=ledger.reported(reviewed=30)).to_csv(folder / "reviews.csv")
+    reviewed = ledger.transfers.assign(status=ledger.transfer_truth[:700])
+    reviewed[:900].to_csv(folder / "transfers.csv", index=False)
+    reviewed[900:].to_csv(folder / "today.csv", index=False)
+    (folder / "confirmed.csv").write_text(
+        "graph,verdict\n" + "".join(f"{k},ring\n" for k in range(1, 7))
+    )
     network.accounts.assign(role=network.roles[:70]).to_csv(folder / "accounts.csv")
     network.roles[:3].to_csv(folder / "suspects.csv")
     flows.transfers.to_csv(folder / "flows.csv", index=False)

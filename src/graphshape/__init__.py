@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Any
 from graphshape.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from graphshape.estimators import SAGCN, TRIGNN, GraphClassifier, NodeClassifier, Nodes, load
-    from graphshape.graph import Graph, GraphSet
-    from graphshape.io import read_graph, read_graphs
+    from graphshape.estimators import (
+        SAGCN,
+        TRIGNN,
+        GraphClassifier,
+        NodeClassifier,
+        Nodes,
+        TransferClassifier,
+        load,
+    )
+    from graphshape.graph import Graph, GraphSet, TransferTable
+    from graphshape.io import read_graph, read_graphs, read_transfers
     from graphshape.runtime.errors import InputError
     from graphshape.runtime.remote import cluster
     from graphshape.scanning import scan
@@ -23,10 +31,13 @@ _HOMES = {
     "Nodes": "estimators",
     "SAGCN": "estimators",
     "TRIGNN": "estimators",
+    "TransferClassifier": "estimators",
+    "TransferTable": "graph",
     "cluster": "runtime.remote",
     "load": "estimators",
     "read_graph": "io",
     "read_graphs": "io",
+    "read_transfers": "io",
     "scan": "scanning",
 }
 __all__ = [
@@ -38,10 +49,13 @@ __all__ = [
     "InputError",
     "NodeClassifier",
     "Nodes",
+    "TransferClassifier",
+    "TransferTable",
     "cluster",
     "load",
     "read_graph",
     "read_graphs",
+    "read_transfers",
     "scan",
 ]
 

@@ -8,9 +8,10 @@ from samples import sample, with_tasks
 from graphshape import Graph
 from graphshape.features import FAMILIES, FeatureStore
 from graphshape.features.registry import FittedFamily
+from graphshape.graph.tables import as_numbers
 from graphshape.persist.encoding import decode, encode
 
-every_family = pytest.mark.parametrize(("key", "task"), with_tasks(FAMILIES))
+every_family = pytest.mark.parametrize(("key", "task"), with_tasks(FAMILIES, ["nodes", "graphs"]))
 
 
 def task_for(key, task, seed=0):
@@ -20,7 +21,9 @@ def task_for(key, task, seed=0):
 
 
 def values_of(table):
-    return table.to_numpy(float) if isinstance(table, pd.DataFrame) else table.values
+    if not isinstance(table, pd.DataFrame):
+        return table.values
+    return as_numbers(table).to_numpy(float)
 
 
 def as_json(fitted, arrays):

@@ -19,9 +19,11 @@ def test_rows_agree_with_their_nodes(key):
     values = np.random.default_rng(0).random((graph.n_nodes, 2))
     assert np.allclose(task.pool(values), [values[row].mean(axis=0) for row in members])
     degrees = (graph.symmetrised.toarray() > 0).sum(axis=1)
-    assert task.centres().tolist() == np.where(members, degrees, -1).argmax(axis=1).tolist()
+    assert degrees[task.centres()].tolist() == np.where(members, degrees, -1).max(axis=1).tolist()
+    assert members[np.arange(len(members)), task.centres()].all()
     rows = graph.transfers
     times = [rows.time[row[rows.source] | row[rows.target]] for row in members]
+    times = rows.time[:, None] if task.is_sequential else times
     assert task.times().to_numpy().tolist() == [[each.min(), each.max()] for each in times]
     assert len(task.sizes()) == len(task.ids)
 
@@ -29,7 +31,7 @@ def test_rows_agree_with_their_nodes(key):
 @every_task
 def test_poolings_lead_from_nodes_to_rows(key):
     task, _ = sample(key)
-    assert task.poolings
+    assert bool(task.poolings) != task.is_sequential
     for name in task.poolings:
         values = np.ones(task.graph.n_nodes)
         for step in task.pooling_steps(name):

@@ -38,7 +38,22 @@ LEARNING = (
     groups.text,
     *RUNNING,
 )
-SAVED = groups.saved, groups.reading, groups.id_column, groups.period, *PLACE, groups.device
+TRANSFERS = (
+    groups.single_transfers,
+    groups.transfer_id,
+    *READING,
+    groups.node_features,
+    groups.period,
+)
+SAVED = (
+    groups.saved,
+    groups.transfer_id,
+    groups.reading,
+    groups.id_column,
+    groups.period,
+    *PLACE,
+    groups.device,
+)
 
 
 def _print_version(asked: bool) -> None:
@@ -78,10 +93,21 @@ def classify_graphs(**options: Any) -> None:
     print_summary(result)
 
 
+@classify.command("transfers")
+@takes(*TRANSFERS, groups.formats, groups.alerts, groups.seed, *PLACE)
+def classify_transfers(**options: Any) -> None:
+    """Label every transfer of a ledger, from the transfers before it."""
+    with running(options):
+        from graphshape.workflow.classify import classify_transfers
+
+        result = classify_transfers(**options)
+    print_summary(result)
+
+
 @app.command()
 @takes(*SAVED, groups.alerts)
 def predict(out: groups.File, **options: Any) -> None:
-    """Score new nodes or graphs with a saved model."""
+    """Score new nodes, graphs or transfers with a saved model."""
     with running(options):
         from graphshape.workflow.predict import predict
 
@@ -92,7 +118,9 @@ def predict(out: groups.File, **options: Any) -> None:
 @app.command()
 @takes(*SAVED)
 def explain(
-    subject: Annotated[str, typer.Option("--for", metavar="ID", help="The node or graph.")],
+    subject: Annotated[
+        str, typer.Option("--for", metavar="ID", help="The node, graph or transfer.")
+    ],
     wanted: Annotated[
         str | None, typer.Option("--class", metavar="NAME", help="By default the predicted one.")
     ] = None,
@@ -167,17 +195,24 @@ def rewire(
 
 
 @evaluate.command("nodes")
-@takes(groups.one_graph, groups.studying, *LEARNING)
+@takes(groups.one_graph, groups.splitting, groups.studying, *LEARNING)
 def evaluate_nodes(**options: Any) -> None:
     """Score the model beside simpler methods, on the labelled nodes."""
     _evaluate("nodes", options)
 
 
 @evaluate.command("graphs")
-@takes(groups.many_graphs, groups.studying, *LEARNING)
+@takes(groups.many_graphs, groups.splitting, groups.studying, *LEARNING)
 def evaluate_graphs(**options: Any) -> None:
     """Score the model beside simpler methods, on the labelled graphs."""
     _evaluate("graphs", options)
+
+
+@evaluate.command("transfers")
+@takes(*TRANSFERS, groups.splitting, groups.seed, *PLACE)
+def evaluate_transfers(**options: Any) -> None:
+    """Score the model beside simpler methods, going forward in time."""
+    _evaluate("transfers", options)
 
 
 def _evaluate(job: str, options: dict[str, Any]) -> None:

@@ -79,6 +79,21 @@ def many_graphs(
 ) -> None: ...
 
 
+def single_transfers(
+    edges: Edges,
+    label: Annotated[str, option("COLUMN", "Known labels, in EDGES; empty cells are unknown.")],
+    out: Folder,
+    nodes: Annotated[Path | None, option("TABLE", "Accounts' ids and features.")] = None,
+) -> None: ...
+
+
+def transfer_id(
+    transfer_id: Annotated[
+        Text, option("COLUMNS", "Each transfer's id; by default its row's number.", EDGES)
+    ] = None,
+) -> None: ...
+
+
 def reading(
     source: Annotated[
         Text, option("COLUMNS", "Sender's id; by default found by name.", EDGES)
@@ -189,15 +204,19 @@ def text(
 ) -> None: ...
 
 
-def studying(
+def splitting(
     folds: Annotated[int, option("N", "Folds, or periods for --time-by.", SPLITS)] = 5,
     repeats: Annotated[int | None, option("N", "By default 1 for folds, else 5.", SPLITS)] = None,
     test_share: Annotated[
         float | None, option("X", "One split with this share to test.", SPLITS)
     ] = None,
+    top: Annotated[int | None, option("N", "The depth for precision in the top.", STUDIES)] = None,
+) -> None: ...
+
+
+def studying(
     split_by: Annotated[Text, option("COLUMN", "Holds train, validation or test.", SPLITS)] = None,
     per: Annotated[Text, option("COLUMN", "Also score each of its values apart.", STUDIES)] = None,
-    top: Annotated[int | None, option("N", "The depth for precision in the top.", STUDIES)] = None,
     ablation: Annotated[bool, flag("--ablation", "Which part does the work?", STUDIES)] = False,
     sweep: Annotated[bool, flag("--sweep", "Vary thresholds, hops or width.", STUDIES)] = False,
     robustness: Annotated[bool, flag("--robustness", "Tamper with the edges.", STUDIES)] = False,

@@ -24,11 +24,13 @@ class Ledger:
         accounts: the accounts' own columns, indexed by `account`. They say nothing of rings.
         rings: a row per member of each ring: `ring`, `typology`, `account`, and the ring's `start`
             and `end`.
+        transfer_truth: for each row of `transfers`, "sar" if it is a ring's and else "ok".
     """
 
     transfers: pd.DataFrame
     accounts: pd.DataFrame
     rings: pd.DataFrame
+    transfer_truth: pd.Series
 
     @property
     def truth(self) -> pd.Series:
@@ -69,6 +71,7 @@ def bank_ledger(
     cuts = [n_accounts // 25, n_accounts // 16]
     shops, employers, people = np.split(random.permutation(n_accounts), cuts)
     parts = _background(random, shops, employers, people, days)
+    n_honest = sum(len(rows[0]) for rows, _ in parts)
     recruits, members, rings = list(random.permutation(people)), list[int](), list[pd.DataFrame]()
     while len(set(members)) < prevalence * n_accounts:
         size = int(random.integers(4, 13))
@@ -94,16 +97,18 @@ def bank_ledger(
     transfers = transfers.assign(
         amount=amounts.round(2), currency="EUR", memo=np.concatenate(memos)
     )
-    transfers = transfers[(times < days) & (senders != receivers)].sort_values(
-        "timestamp", ignore_index=True
-    )
+    transfers = transfers[(times < days) & (senders != receivers)].sort_values("timestamp")
+    truth = pd.Series(np.where(transfers.index < n_honest, "ok", "sar"), name="status")
+    transfers = transfers.reset_index(drop=True)
     transfers.insert(0, "reference", "T" + transfers.index.astype(str).str.zfill(8))
     accounts = pd.DataFrame({"months_open": random.poisson(random.gamma(2, 24, n_accounts))}, names)
     table = pd.concat(
         rings or [pd.DataFrame(columns=["ring", "typology", "account", "start", "end"])],
         ignore_index=True,
     )
-    return Ledger(transfers, accounts, table.assign(account=names[table["account"].to_numpy(int)]))
+    return Ledger(
+        transfers, accounts, table.assign(account=names[table["account"].to_numpy(int)]), truth
+    )
 
 
 def _dates(days: np.ndarray) -> pd.DatetimeIndex:

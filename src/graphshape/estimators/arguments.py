@@ -29,17 +29,17 @@ def about_rows(
     weights = None
     if sample_weight is not None:
         weights = np.ones(len(ids))
-        given = _by_position(sample_weight, ids, "sample_weight")
+        given = values_by_position(sample_weight, ids, "sample_weight")
         weights[given.index] = as_floats(given)
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise InputError("sample_weight must hold finite numbers of 0 or more.")
         labels = labels[weights[labels.index] > 0]
         weights /= weights[labels.index].mean() if len(labels) else 1
     if groups is not None:
-        given, groups = _by_position(groups, ids, "groups"), np.arange(len(ids))
+        given, groups = values_by_position(groups, ids, "groups"), np.arange(len(ids))
         groups[given.index] = len(ids) + pd.factorize(given)[0]
     if times is not None:
-        times = _by_position(times, ids, "times").reindex(labels.index)
+        times = values_by_position(times, ids, "times").reindex(labels.index)
         if times.hasnans:
             raise InputError(
                 f"The labels of {listed(ids[times.index[times.isna()]])} have no time. Fill it in."
@@ -48,7 +48,7 @@ def about_rows(
     return labels, groups, times, weights
 
 
-def _by_position(values: Any, ids: pd.Index, name: str) -> pd.Series:
+def values_by_position(values: Any, ids: pd.Index, name: str) -> pd.Series:
     if isinstance(values, Mapping | pd.Series):
         return locate_labels(values, ids)
     if np.shape(values) != (len(ids),):

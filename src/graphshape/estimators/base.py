@@ -177,6 +177,21 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """Return each row's class number where a prediction may use it, and else `UNKNOWN`."""
         return np.full(len(store.task.ids), UNKNOWN)
 
+    def _known_by_id(self, store: FeatureStore, known: Labels | None, same_ids: bool) -> np.ndarray:
+        """Return the class numbers of `known`, over the fit's if ids mean what they did there."""
+        codes, ids = np.full(len(store.task.ids), UNKNOWN), store.task.ids
+        if same_ids or store.task.fingerprint == self.fingerprint_:
+            codes[:] = self.labels_.reindex(ids, fill_value=UNKNOWN)
+            if (codes == UNKNOWN).all():
+                example = self.labels_.index[:1].tolist()
+                note(f"None of the ids that were labelled, such as {example}, occurs here.")
+        return self._with_known(codes, ids, known)
+
+    def _with_known(self, codes: np.ndarray, ids: pd.Index, known: Labels | None) -> np.ndarray:
+        given = locate_labels({} if known is None else known, ids)
+        codes[given.index] = self._codes(given)
+        return codes
+
     def explainer(self, store: FeatureStore, known: np.ndarray) -> Explainer:
         store = store.on(checked_device(self.device))
         parts = self.ensemble_, self.calibration_, self.reference_, self.classes_
@@ -200,6 +215,9 @@ class Estimator(ClassifierMixin, BaseEstimator):
         )
         if is_one_class:
             labels, times, drawn = with_sample(labels, times, len(task.ids), random)
+        if task.row_times is not None and held is None and groups is None:
+            times = pd.Series(task.row_times[labels.index], labels.index)
+            times = times if times.min() < times.median() else None
         past, are_rings, families = store, False, self._families(is_one_class)
         if times is not None and not (kept := task.transfers_before(times)).all():
             past = FeatureStore(task.with_transfers(kept), store.device)

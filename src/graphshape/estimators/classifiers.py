@@ -77,7 +77,8 @@ class Blend(BlendSettings, Estimator):
         )
 
         known = training.known
-        if any(fit.reads_labels for member in self.ensemble_.members for fit in member.fits):
+        fits = (fit for member in self.ensemble_.members for fit in member.fits)
+        if store.task.rows_are_nodes and any(fit.reads_labels for fit in fits):
             self.ensemble_ = replace(
                 self.ensemble_, contacts=linked_classes(store.task.graph, known)
             )

@@ -5,12 +5,14 @@ from typing import Any
 from graphshape.estimators.base import Estimator
 from graphshape.estimators.classifiers import GraphClassifier, NodeClassifier
 from graphshape.estimators.networks import SAGCN, TRIGNN
+from graphshape.estimators.transfers import TransferClassifier
 from graphshape.io.table import FilePath
 from graphshape.persist.files import read_model
 from graphshape.runtime.state import State
 
 ESTIMATORS: dict[str, type[Estimator]] = {
-    kind.__name__: kind for kind in (NodeClassifier, GraphClassifier, TRIGNN, SAGCN)
+    kind.__name__: kind
+    for kind in (NodeClassifier, GraphClassifier, TransferClassifier, TRIGNN, SAGCN)
 }
 
 

@@ -173,15 +173,7 @@ class NodeEstimator(Estimator):
     def known_codes(
         self, store: FeatureStore, known: Labels | None = None, same_ids: bool = False
     ) -> np.ndarray:
-        codes, ids = super().known_codes(store), store.task.ids
-        if same_ids or store.task.fingerprint == self.fingerprint_:
-            codes[:] = self.labels_.reindex(ids, fill_value=UNKNOWN)
-            if (codes == UNKNOWN).all():
-                example = self.labels_.index[:1].tolist()
-                note(f"None of the ids that were labelled, such as {example}, occurs here.")
-        given = locate_labels({} if known is None else known, ids)
-        codes[given.index] = self._codes(given)
-        return codes
+        return self._known_by_id(store, known, same_ids)
 
     def _informative(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
         """Return the known labels, or none if their rings are over and the rest lie in new ones."""

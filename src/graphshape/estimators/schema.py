@@ -1,6 +1,7 @@
 """What new data must have in common with the data that a model was fitted on."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from graphshape.graph import Graph
 from graphshape.graph.tables import is_category
 from graphshape.graph.text import MOST_CATEGORIES, memo_columns, text_columns
+from graphshape.io.options import ReadOptions
 from graphshape.runtime.errors import InputError, listed
 from graphshape.structure.timeline import time_span
 
@@ -47,6 +49,23 @@ class Schema:
         names = tables[0].columns.tolist(), tables[1].columns.tolist()
         return cls(
             graph.directed, *has, _median_amount(graph), *names, categories, time_span(graph)
+        )
+
+    def reading(
+        self, asked: ReadOptions, fitted: Mapping[str, Any], encoding: str | None = None
+    ) -> ReadOptions:
+        """Return how to read new data: as `asked`, and else as the fit's record says.
+
+        A model that was fitted on no files has no record, and only its schema to go by.
+        """
+        return replace(
+            asked.after(fitted, encoding),
+            weight="" if asked.weight is None and not self.has_amounts else asked.weight,
+            time="" if asked.time is None and not self.has_times else asked.time,
+            features=self.node_columns,
+            edge_features=self.edge_columns or "",
+            undirected=not self.directed,
+            categories=self.categories,
         )
 
     def has_other_length(self, graph: Graph) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -20,8 +21,13 @@ from graphshape.runtime.parallel import thread_count
 
 def baselines(store: FeatureStore) -> dict[str, Baseline]:
     """Return, by name, the baselines that suit the data."""
+    methods: dict[str, Callable[[FeatureStore, TrainingSet], np.ndarray]]
+    if store.task.is_sequential:  # the others would read a row's future
+        methods = {"majority class": majority, "amount alone": size_alone}
+        methods |= {} if store.task.row_columns is None else {"own columns alone": own_columns}
+        return {name: Baseline(method) for name, method in methods.items()}
     rows_are_nodes = store.task.rows_are_nodes
-    methods: dict[str, Callable[[FeatureStore, TrainingSet], np.ndarray]] = {
+    methods = {
         "majority class": majority,
         "degree alone" if rows_are_nodes else "size alone": size_alone,
     }
@@ -49,6 +55,14 @@ def attributes_alone(store: FeatureStore, training: TrainingSet) -> np.ndarray:
     leaf = 1 if sparse.issparse(features) else int(np.clip(len(training.codes) // 50, 1, 5))
     forest = RandomForestClassifier(200, min_samples_leaf=leaf, n_jobs=thread_count(None))
     return _fit_and_predict(forest, features, training)
+
+
+def own_columns(store: FeatureStore, training: TrainingSet) -> np.ndarray:
+    """A random forest on a transfer's amount and other columns."""
+    table = pd.concat([store.task.sizes(), store.task.row_columns], axis=1, ignore_index=True)
+    forest = RandomForestClassifier(100, min_samples_leaf=5, n_jobs=thread_count(None))
+    encoder = TableEncoder.fit(table.iloc[training.rows])
+    return _fit_and_predict(forest, encoder(table), training.at_most(100_000))
 
 
 def label_spreading(store: FeatureStore, training: TrainingSet) -> np.ndarray:

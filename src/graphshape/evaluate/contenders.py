@@ -97,7 +97,11 @@ class Model(_Transductive):
         labels = [training.train, training.validation]
         validates = "validation" in arguments
         is_grouped = isinstance(model, Estimator) and training.groups is not None
-        if is_grouped or (isinstance(model, Blend) and len(labels[1]) < FEWEST_TO_WEIGH):
+        if (
+            is_grouped
+            or store.task.is_sequential
+            or (isinstance(model, Blend) and len(labels[1]) < FEWEST_TO_WEIGH)
+        ):
             validates = not training.may_pool
         if training.may_pool and not validates:
             labels = [pd.concat(labels), labels[1][:0]]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphshape.estimators import TRIGNN, GraphClassifier, NodeClassifier
+from graphshape.estimators import TRIGNN, GraphClassifier, NodeClassifier, TransferClassifier
 from graphshape.estimators.base import Estimator
 from graphshape.evaluate import metrics
 from graphshape.evaluate.attacks import as_version_of
@@ -36,7 +36,7 @@ from graphshape.runtime.torch_state import all_bounded, checked_device
 from graphshape.tasks.folds import note_rare_classes
 
 STUDIES = ("ablation", "sweep", "robustness")
-BLENDS = {blend.task: blend for blend in (NodeClassifier, GraphClassifier)}
+BLENDS = {blend.task: blend for blend in (NodeClassifier, GraphClassifier, TransferClassifier)}
 HISTOGRAM_BINS = 30
 
 
@@ -134,6 +134,8 @@ def evaluate(
     known = labels_by_id(task.data.labels if labels is None else labels, task.ids)
     if known is None:
         raise InputError("There are no labels to evaluate on.")
+    if task.is_sequential and (studies or attacked is not None):
+        raise InputError("Studies and attacks are for nodes and graphs. Leave them out.")
     chosen = Model(BLENDS[task.key]() if model is None else model)
     for name in {"ablation", "sweep"} & set(studies):
         check_variable(chosen, name)

@@ -65,9 +65,12 @@ def _sample(codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def _candidates(store: FeatureStore, rows: np.ndarray) -> dict[str, pd.DataFrame]:
     """Return, by kind, these rows of the columns to try, under their names in words."""
-    task, features, flows = store.task, store.task.graph.features, flow_summary(store).iloc[rows]
+    task, features, flows = store.task, store.task.row_columns, flow_summary(store).iloc[rows]
     columns = attribute_summary(task, attribute_encoder(store)).iloc[rows]
-    if task.rows_are_nodes and isinstance(features, pd.DataFrame):
+    if features is not None:
+        if not task.rows_are_nodes:
+            numbers = features.iloc[rows].select_dtypes("number").add_prefix("attribute:")
+            columns = columns.join(numbers.set_axis(columns.index), rsuffix=" of the row")
         # A column of several categories can give away what none of its flags does.
         texts = {
             f"attribute:{n}": pd.factorize(v)[0]

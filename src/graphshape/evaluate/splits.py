@@ -62,7 +62,7 @@ def make_splits(
         groups: by id; no group is on both sides of a split.
         times: by id; the rows form `folds` + 1 periods, and each is tested after all before it.
         data: the graph or the set. Folds and `test_share` then keep whole rings, and graphs that
-            share transfers, on one side.
+            share transfers, on one side. Transfers are split by their times.
 
     >>> [len(split.test) for split in make_splits(dict(enumerate("ab" * 6)), folds=3)]
     [4, 4, 4]
@@ -77,7 +77,11 @@ def make_splits(
     check_count("--repeats", repeats, 1)
     random, splits = np.random.RandomState(seed), []
     if data is not None and parts is None and groups is None and times is None:
-        groups = _inferred_groups(data, known)
+        store = data if isinstance(data, FeatureStore) else FeatureStore(data)
+        if store.task.row_times is None:
+            groups = _inferred_groups(store, known)
+        else:
+            times = pd.Series(store.task.row_times, store.task.ids)
     if times is not None:
         times = pd.Series(as_floats(_complete(times, known.index)), known.index)
     for _ in range(repeats):
@@ -85,6 +89,10 @@ def make_splits(
         if parts is not None:
             train, validation, test = _given(parts.reindex(known.index))
             pairs = [(train, test)]
+        elif test_share is not None and times is not None:
+            check_between("--test-share", test_share, 0, 1)
+            is_test = (times > times.quantile(1 - test_share, "lower")).to_numpy()
+            pairs = [(rows[~is_test], rows[is_test])]
         elif test_share is not None:
             numbers = rows if groups is None else groups[known.index].to_numpy()
             pairs = _by_share(codes, numbers, test_share, random)
@@ -150,7 +158,6 @@ def _by_share(
     return [(rows[~is_test], rows[is_test])]
 
 
-def _inferred_groups(data: Any, labels: pd.Series) -> pd.Series | None:
-    store = data if isinstance(data, FeatureStore) else FeatureStore(data)
+def _inferred_groups(store: FeatureStore, labels: pd.Series) -> pd.Series | None:
     groups, _ = holdout_groups(store, locate_labels(labels, store.task.ids))
     return None if groups is None else pd.Series(groups, store.task.ids, name="groups")

@@ -82,6 +82,25 @@ def around_node(
     return Details(table, transfers, scene, graph.ids[case.row])
 
 
+def before_transfer(graph: Graph, row: int) -> Details:
+    """Return a transfer with the latest before it at each of its accounts, and those to draw."""
+    rows = graph.transfers
+    times = np.zeros(len(rows)) if rows.time is None else rows.time
+    listed, drawn = [[row]], [[row]]
+    for account in dict.fromkeys([rows.source[row], rows.target[row]]):
+        near = np.flatnonzero((rows.source == account) | (rows.target == account))
+        near = near[(near != row) & ((times[near] < times[row]) | (rows.time is None))]
+        near = near[np.argsort(-times[near], kind="stable")]
+        listed.append(near[: MOST_TRANSFERS // 2].tolist())
+        drawn.append(near[: MOST_DRAWN // 2].tolist())
+    shown = rows.take(pd.unique(np.concatenate(drawn).astype(np.int64)))
+    ends, nodes = pd.factorize(np.append(shown.source, shown.target))
+    scene = Graph(shown.between(*ends.reshape(2, -1)), None, graph.ids[nodes])
+    receiver = pd.DataFrame({"id": graph.ids[[rows.target[row]]], "given": None, "effect": np.nan})
+    table = transfers_table(graph, pd.unique(np.concatenate(listed).astype(np.int64)))
+    return Details(receiver, table, scene, graph.ids[rows.source[row]])
+
+
 def transfers_table(graph: Graph, rows: np.ndarray) -> pd.DataFrame:
     """Return these transfers as `graph.edges` does, and with their details."""
     transfers = graph.transfers.take(rows)

@@ -14,6 +14,7 @@ from graphshape.explain.details import (
     NO_DETAILS,
     Details,
     around_node,
+    before_transfer,
     transfers_table,
     within_graph,
 )
@@ -109,6 +110,8 @@ class Explainer:
         if (task := self.store.task).rows_are_nodes:
             credit_partners(case, facts, self.known)
             return around_node(case, task.graph, self.known, self.classes, cited)
+        if task.is_sequential:
+            return before_transfer(task.graph, case.row)
         if not isinstance(task, GraphClassification):
             return NO_DETAILS
         return within_graph(

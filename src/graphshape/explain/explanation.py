@@ -21,6 +21,7 @@ class Explanation:
         reasons: `reason` in words, the `kind` and name of its `column`, `over` whom it is taken,
             and `effect`. The strongest for the class come first, then any against.
         nodes: `id`, `given` label and `effect` of the neighbours or members that matter.
+            For a transfer, this is its receiver, and `centre` its sender.
         transfers: `source`, `target` and `weight` of the transfers that matter and, where the data
             has them, `time`, `reference`, `currency` and the `amount` before any conversion.
         similar: `id`, `label` and `distance` of the most similar labelled cases.
@@ -78,7 +79,8 @@ class Explanation:
             for heading, table in tables.items()
         }
         lines["Nodes that mattered"] = [
-            f"{row.id}{_labelled(row.given)} [{row.effect:+.2f}]" for row in self.nodes.itertuples()
+            f"{row.id}{_labelled(row.given)} [{row.effect:+.2f}]"
+            for row in self.nodes.dropna(subset="effect").itertuples()
         ]
         for heading, table in (
             {"Transfers that mattered": self.transfers} | self.cited_headings

@@ -27,6 +27,9 @@ PLACES = {
 PATTERNS = {
     "links": "the patterns in which its nodes are linked",
     "transfer": "its most suspect one-off transfer: its size, timing and counterparty",
+    "sender's labels": "the known labels of the sender's earlier transfers",
+    "receiver's labels": "the known labels of the receiver's earlier transfers",
+    "latest label": "the time since the last transfer with such a label",
     "layout": "its overall layout",
     "fields": "the transfers around its most important nodes",
     "neighbours' shapes": "the shapes of its neighbours' surroundings",

@@ -28,8 +28,9 @@ class FeatureFamily(Protocol):
         version: raise it whenever the same state would give other values.
         per_node: whether `transform` gives a row per node, which the task then pools into its
             rows, or one per row of the task.
-        tasks: the keys of the tasks that it serves; none means all.
+        tasks: the keys of the tasks that it serves; none means all but the sequential.
         kind: the `kind` of its reasons. "shape" is left out under `shape=False`.
+        is_encoded: whether its DataFrame holds only numbers and gaps that need no scaling.
         on_request: whether it is left out of the usual features.
         state_type: the dataclass that `fit` returns, if it returns one.
     """
@@ -39,6 +40,7 @@ class FeatureFamily(Protocol):
     per_node: ClassVar[bool] = True
     tasks: ClassVar[tuple[str, ...]] = ()
     kind: ClassVar[str] = "custom"
+    is_encoded: ClassVar[bool] = False
     on_request: ClassVar[bool] = False
     state_type: ClassVar[Any] = Any
 

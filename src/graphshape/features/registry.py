@@ -15,6 +15,7 @@ from graphshape.features.family import FeatureFamily
 from graphshape.features.flow_persistence import FlowPersistence
 from graphshape.features.flows import Flows
 from graphshape.features.graph_persistence import GraphPersistence
+from graphshape.features.history import History
 from graphshape.features.memos import Memos, MemoSummaries
 from graphshape.features.motifs import Motifs
 from graphshape.features.persistence import Persistence
@@ -23,9 +24,11 @@ from graphshape.features.single_links import SingleLinks
 from graphshape.features.store import FeatureStore
 from graphshape.features.timing import Timing
 from graphshape.features.totals import Totals
+from graphshape.features.transfer_columns import TransferColumns
 from graphshape.features.walks import Walks
 from graphshape.runtime.errors import InputError, listed, quoted
 from graphshape.runtime.state import State, digest, from_plain, to_plain
+from graphshape.tasks import TASKS
 
 FAMILIES: dict[str, FeatureFamily] = {
     family.key: family
@@ -45,6 +48,8 @@ FAMILIES: dict[str, FeatureFamily] = {
         GraphPersistence(),
         AttributeSummaries(),
         MemoSummaries(),
+        History(),
+        TransferColumns(),
     )
 }
 
@@ -53,7 +58,8 @@ def families_for(
     task: str, chosen: Iterable[str | FeatureFamily] | None = None, shape: bool = True
 ) -> list[FeatureFamily]:
     """Return the families that `features=` names; by default the task's usual ones."""
-    offered = {key: f for key, f in FAMILIES.items() if task in f.tasks or not f.tasks}
+    pools = not (task in TASKS and TASKS[task].is_sequential)
+    offered = {key: f for key, f in FAMILIES.items() if task in f.tasks or (pools and not f.tasks)}
     if chosen is None:
         usual = (family for family in offered.values() if not family.on_request)
         return [family for family in usual if shape or family.kind != "shape"]
@@ -67,6 +73,8 @@ def families_for(
                 f"features for {task} must be among {listed(offered, 20)}, or instances of a "
                 f"subclass of FeatureFamily, not {quoted(choice)}."
             )
+        if family.per_node and not pools:
+            raise InputError(f"The family {quoted(family.key)} describes nodes, and not {task}.")
         if family.key in families or type(FAMILIES.get(family.key, family)) is not type(family):
             raise InputError(f"Two families have the key {quoted(family.key)}. Rename one.")
         families[family.key] = family

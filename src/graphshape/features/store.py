@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from graphshape.graph import Graph
+from graphshape.graph import Graph, TransferTable
 from graphshape.runtime.once import once
 from graphshape.runtime.state import digest
 from graphshape.tasks import Task, task_of
@@ -28,7 +28,9 @@ class FeatureStore:
         device: where networks run.
     """
 
-    def __init__(self, data: Task | Graph | Iterable[Graph], device: str = "cpu") -> None:
+    def __init__(
+        self, data: Task | Graph | TransferTable | Iterable[Graph], device: str = "cpu"
+    ) -> None:
         self.task, self.device = task_of(data), device
         self._name = uuid4().hex
         self._results: dict[Hashable, dict[Hashable, dict[str, Any]]] = {}

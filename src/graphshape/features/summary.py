@@ -24,6 +24,8 @@ def describe_summary(name: str) -> str:
     prefix, _, rest = name.partition(":")
     if prefix == "attribute":
         return f"'{rest}'"
+    if name == "amount":
+        return name
     if rest:
         return f"{prefix} {describe_summary(rest)} among its nodes"
     return (Totals() if name in ("nodes", "edges") else Flows()).describe(name).text
@@ -32,7 +34,9 @@ def describe_summary(name: str) -> str:
 @cached
 def flow_summary(store: FeatureStore) -> pd.DataFrame:
     """Return a node's flow statistics; for a larger row, its size and their means and maxima."""
-    task, flows = store.task, node_flows(store)
+    if (task := store.task).is_sequential:  # an account's flows would include the row's future
+        return task.sizes().set_axis(task.ids)
+    flows = node_flows(store)
     partners = (flows["in_degree"] + flows["out_degree"]).clip(lower=1)
     flows = flows.assign(repeats=(flows["in_transfers"] + flows["out_transfers"]) / partners)
     if not task.rows_are_nodes:

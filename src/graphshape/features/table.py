@@ -1,19 +1,20 @@
 """The table that trees and users' classifiers read: families' columns, encoded and pooled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from graphshape.features.columns import Columns, encoded_names
+from graphshape.features.columns import Column, Columns, encoded_names
 from graphshape.features.encoding import TableEncoder
 from graphshape.features.family import FeatureFamily
 from graphshape.features.registry import FittedFamily
 from graphshape.features.store import FeatureStore
 from graphshape.runtime.state import digest
 
+MOST_SAMPLED = 200_000
 MOST_POOLED, FEW_NODES = 64, 200_000  # columns; up to this many nodes, twice as many are pooled
 
 
@@ -50,8 +51,16 @@ class FeatureTable:
     @classmethod
     def _fit(cls, store: FeatureStore, families: list[FittedFamily]) -> Self:
         tables = [family.transform(store) for family in families]
-        encoders = [TableEncoder.fit(t) if isinstance(t, pd.DataFrame) else None for t in tables]
+        stride = 1 + len(store.task.ids) // MOST_SAMPLED * store.task.is_sequential
+        encoders = [
+            TableEncoder.fit(t[::stride])
+            if isinstance(t, pd.DataFrame) and not f.family.is_encoded
+            else None
+            for f, t in zip(families, tables, strict=True)
+        ]
         layout = cls(families, encoders, [], [], store.task.poolings, None)
+        if store.task.is_sequential:
+            return layout
         by_node = layout._encode(store, per_node=True)
         count, half = (
             len(distinct := by_node.distinct_places()),
@@ -74,6 +83,8 @@ class FeatureTable:
         """Return the table, with a row for each of the task's rows."""
 
         def compute() -> Columns:
+            if store.task.is_sequential:
+                return self._on_demand(store)
             by_node = self._encode(store, per_node=True).select(self.node_columns)
             columns = self._assemble(store, by_node)
             return columns if self.selected is None else columns.select(self.selected)
@@ -83,18 +94,27 @@ class FeatureTable:
     def unpooled(self, store: FeatureStore) -> Columns:
         """Return the table's first columns, which are about a row itself, without a copy."""
         columns = self.transform(store)
-        count = sum(not name.over for name in columns.names)
+        if (count := sum(not name.over for name in columns.names)) == len(columns.names):
+            return columns
         return Columns(columns.values[:, :count], columns.names[:count])
 
     def _encode(self, store: FeatureStore, per_node: bool) -> Columns:
-        parts = []
-        for fitted, encoder in zip(self.families, self.encoders, strict=True):
-            if fitted.family.per_node == per_node:
-                table = fitted.transform(store)
-                if encoder is not None:
-                    table = Columns(encoder(table), encoded_names(fitted.family.kind, encoder))
-                parts.append(table)
+        parts = [
+            _encoded(fitted.transform(store), fitted.family.kind, encoder, slice(None))
+            for fitted, encoder in zip(self.families, self.encoders, strict=True)
+            if fitted.family.per_node == per_node
+        ]
         return Columns.joined(parts, store.task.graph.n_nodes if per_node else len(store.task.ids))
+
+    def _on_demand(self, store: FeatureStore) -> Columns:
+        """Transfers are too many to copy, so rows are encoded and joined as they are read."""
+        pairs = zip(self.families, self.encoders, strict=True)
+        sources = [(f.transform(store), f.family.kind, encoder) for f, encoder in pairs]
+
+        def read(rows: np.ndarray) -> Columns:
+            return Columns.joined([_encoded(*source, rows) for source in sources], len(rows))
+
+        return Columns(cast(np.ndarray, _Rows(read)), read(np.arange(0)).names)
 
     def _assemble(self, store: FeatureStore, by_node: Columns) -> Columns:
         task, pooled = store.task, by_node.select(self.pooled)
@@ -111,3 +131,24 @@ class FeatureTable:
                 source = source.summarised(groups, over, ["mean"])
             names += source.summarised(last, over, summaries, values[:, len(names) :]).names
         return Columns(values, names)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Stands for an array of which only whole rows are read."""
+
+    read: Callable[[np.ndarray], Columns]
+
+    def __getitem__(self, rows: np.ndarray | int) -> np.ndarray:
+        values = self.read(np.atleast_1d(rows)).values
+        return values if np.ndim(rows) else values[0]
+
+
+def _encoded(
+    table: pd.DataFrame | Columns, kind: str, encoder: TableEncoder | None, rows: Any
+) -> Columns:
+    if isinstance(table, Columns):
+        return Columns(table.values[rows], table.names)
+    if encoder is None:
+        return Columns(table.to_numpy()[rows], [Column(kind, str(name)) for name in table])
+    return Columns(encoder(table.iloc[rows]), encoded_names(kind, encoder))

@@ -20,6 +20,8 @@ def typical_diagrams(task: Task, labels: pd.Series) -> dict[Any, tuple[np.ndarra
     `labels` are by id. Diagrams are of 2-hop neighbourhoods of up to 128 nodes, by degree; a whole
     graph is seen from its best linked node.
     """
+    if task.is_sequential:  # a transfer has no neighbourhood of its own
+        return {}
     graph, centres, typical = task.graph, task.centres(), {}
     skeleton, degrees = skeleton_of(graph), filtration_of(graph, "degree", "auto")
     for name in labels.value_counts().index[:MOST_CLASSES]:

@@ -114,7 +114,9 @@ class Graph:
         return cls.from_tables(rows, table, directed)
 
     @classmethod
-    def from_tables(cls, edges: EdgeTable, nodes: NodeTable | None, directed: bool) -> Self:
+    def from_tables(
+        cls, edges: EdgeTable, nodes: NodeTable | None, directed: bool, keeps_order: bool = False
+    ) -> Self:
         """Build a graph as `from_edges` does, from tables whose columns are already resolved."""
         nodes = nodes or NodeTable(pd.DataFrame())
         ids, (source, target, described) = number_ids(
@@ -122,7 +124,8 @@ class Graph:
         )
         if len(source) and len(isolated := check_overlap(ids, source, target, described)):
             note(f"Only in the node table, and so isolated: {listed(isolated, 3)}.")
-        transfers = edges.transfers(source, target).in_standard_order(directed)
+        transfers = edges.transfers(source, target)
+        transfers = transfers if keeps_order else transfers.in_standard_order(directed)
         return cls(transfers, nodes.features.reindex(ids), ids, directed, nodes.labels)
 
     @staticmethod

@@ -15,6 +15,7 @@ from graphshape.io.table import FORMULA, FilePath
 from graphshape.runtime.errors import InputError, printable
 
 FORMATS = ("csv", "parquet", "graphml", "gexf")
+ROWS_AT_ONCE = 2**18
 GRAPH_SUFFIXES = (".graphml", ".gexf")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -38,7 +39,7 @@ def table_bytes(
     GraphML and GEXF also need `data`, the graph or set that the table has a row per id of.
     """
     if (suffix := suffix_of(path)) in GRAPH_SUFFIXES:
-        if data is None:
+        if not isinstance(data, Graph | GraphSet):
             raise InputError(f"{path}: This result is a table. Name a .csv or .parquet file.")
         content = _graph_bytes(data, table, suffix)
     elif suffix in (".parquet", ".pq"):
@@ -51,11 +52,12 @@ def table_bytes(
 
 def csv_bytes(table: pd.DataFrame, float_format: str | None = None) -> bytes:
     """Encode a table as CSV, with an apostrophe before text that a spreadsheet would run."""
-    safe = pd.DataFrame(
-        {place: _cells(values, float_format) for place, (_, values) in enumerate(table.items())}
-    )
-    header = _guarded(table.columns.to_series()).tolist()
-    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+    header, content = _guarded(table.columns.to_series()).tolist(), io.BytesIO()
+    for start in range(0, max(len(table), 1), ROWS_AT_ONCE):
+        columns = enumerate(table.iloc[start : start + ROWS_AT_ONCE].items())
+        safe = pd.DataFrame({place: _cells(values, float_format) for place, (_, values) in columns})
+        safe.to_csv(content, index=False, header=not start and header, lineterminator="\n")
+    return content.getvalue()
 
 
 def _cells(values: pd.Series, float_format: str | None) -> pd.Series:

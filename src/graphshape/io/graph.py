@@ -113,9 +113,9 @@ def graph_from(edges: Source, nodes: Source, options: ReadOptions) -> Graph:
         if declared is not None:
             label = fitted_name(node_rows, options, "label")
             node_rows, id = _joined(node_rows, declared, id, label, options), "id"
-        described, options = _described(node_rows, id, rows, options)
+        described, options = described_nodes(node_rows, id, rows, options)
     elif declared is not None:
-        described, options = _described(declared, "id", rows, options)
+        described, options = described_nodes(declared, "id", rows, options)
     elif options.label:
         raise InputError("--label names a column of the node table. Pass --nodes too.")
     with about(name if nodes is None else f"{name} and {name_of(nodes)}"):
@@ -127,7 +127,7 @@ def graph_from(edges: Source, nodes: Source, options: ReadOptions) -> Graph:
     return graph
 
 
-def _described(
+def described_nodes(
     table: Table, id: Columns | None, edges: EdgeTable, options: ReadOptions
 ) -> tuple[NodeTable, ReadOptions]:
     label = fitted_name(table, options, "label")

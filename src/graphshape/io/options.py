@@ -32,6 +32,7 @@ class ReadOptions(EdgeOptions):
     graph: Columns | None = None
     id: Columns | None = None
     label: str | None = None
+    transfer_id: Columns | None = None
     features: Columns | None = None
     ignore: Columns | None = None
     id_case: str | None = None

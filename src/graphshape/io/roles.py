@@ -33,9 +33,9 @@ def typed_edges(
 
     `keys` are the columns of graph ids. A graph file `is_declared`: all its rows are edges.
     """
-    options = _with_fitted_columns(table, options)
+    options = with_fitted_columns(table, options)
     columns = edge_columns(table.cells, options, keys, table.has_header)
-    _note_roles(table, columns, keys)
+    _note_roles(table, columns, keys, "id" if options.transfer_id else "graph")
     if not is_declared:
         table = _with_counterparties(without_totals(table, columns, options), columns)
         options = replace(options, undirected=_is_undirected(table, options))
@@ -68,7 +68,7 @@ def _edge_feature(table: Table, name: str, options: ReadOptions) -> pd.Series:
     return cells.attribute(table, name, options, True)
 
 
-def _with_fitted_columns(table: Table, options: ReadOptions) -> ReadOptions:
+def with_fitted_columns(table: Table, options: ReadOptions) -> ReadOptions:
     """Fill unset roles with the fit's columns, unless the table has neither of the fit's ends."""
     fitted = options.fitted
     if fitted is None:
@@ -102,12 +102,12 @@ def _resolved(
     )
 
 
-def _note_roles(table: Table, columns: EdgeColumns, keys: Sequence[str]) -> None:
+def _note_roles(table: Table, columns: EdgeColumns, keys: Sequence[str], key_role: str) -> None:
     used = [*keys, *columns.used]
     unused = [name for name in table.cells if name not in used]
     unused = unused[1:] if unused and is_unnamed(table.cells.columns[0]) else unused
     named_keys = [key for key in keys if not key.startswith("\0")]  # not a file's name
-    roles = f"graph {listed(named_keys)}; " * bool(named_keys) + str(columns)
+    roles = f"{key_role} {listed(named_keys)}; " * bool(named_keys) + str(columns)
     roles += "" if columns.amounts else "; every edge weighs 1"
     note(f"{table.name}: {roles}" + (f"; not used {listed(unused)}." if unused else "."))
 

@@ -75,6 +75,23 @@ class TrainingSet:
         train, validation = sample(self.train, count), sample(self.validation, count // 4)
         return replace(self, train=train, validation=validation)
 
+    def stratified(self, count: int) -> tuple[pd.Series, np.ndarray | None]:
+        """Return about `count` of `train`, with rare classes whole, and weights that undo that."""
+        if len(self.train) <= count:
+            return self.train, self.row_weights
+        sizes = np.bincount(self.codes)
+        most = np.interp(
+            count,
+            [np.minimum(sizes, size).sum() for size in np.sort(sizes)],
+            np.sort(sizes),
+            count / len(sizes),
+        )
+        shares = np.minimum(most / np.maximum(sizes, 1), 1)
+        is_kept = np.random.default_rng(self.seed).random(len(self.train)) < shares[self.codes]
+        sample = self.train[is_kept]
+        weights = (1 if self.weights is None else self.weights[sample.index]) / shares[sample]
+        return sample, weights / weights.mean()
+
     def all_classes(self, probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """Return probabilities of these class numbers, with zeros for every other class."""
         widened = np.zeros((len(probabilities), self.n_classes))

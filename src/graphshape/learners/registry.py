@@ -4,6 +4,7 @@ from graphshape.features.adjacency import Rewiring
 from graphshape.learners.base import Learner
 from graphshape.learners.class_prior import ClassPrior
 from graphshape.learners.collective import CollectiveLogistic
+from graphshape.learners.earlier_labels import TreesWithEarlierLabels
 from graphshape.learners.label_spreading import LabelSpreading
 from graphshape.learners.logistic import Logistic
 from graphshape.learners.propagation import AttributeNetwork, Propagation
@@ -27,6 +28,7 @@ LEARNERS: dict[str, Learner] = {
         Logistic(),
         AttributeForest(),
         TreesWithLabels(),
+        TreesWithEarlierLabels(),
         CollectiveLogistic(),
         AttributeNetwork(),
         Propagation("propagation"),

@@ -70,9 +70,9 @@ class _LightGBM(Learner):
 
     def fit(self, store: FeatureStore, training: TrainingSet) -> Learner:
         self._fit_inputs(store, training)
-        sample = training.at_most(MOST_ROWS)
-        table = self._inputs(store, sample.rows, training.known).read()
-        return self._boost(store, training, table, sample.codes, sample.row_weights)
+        sample, weights = training.stratified(MOST_ROWS)
+        table = self._inputs(store, sample.index.to_numpy(), training.known).read()
+        return self._boost(store, training, table, sample.to_numpy(), weights)
 
     def _boost(
         self,

@@ -20,11 +20,14 @@ class Task(Protocol):
     Attributes:
         key: the name in `TASKS`, and the word for its rows, such as "nodes".
         rows_are_nodes: whether row i is node i of `graph`.
-        data: the user's `Graph` or `GraphSet`.
+        is_sequential: whether only what came before a row may describe it. No node column is then
+            pooled, and folds go forward in time.
+        data: the user's `Graph`, `GraphSet` or `TransferTable`.
     """
 
     key: ClassVar[str]
     rows_are_nodes: ClassVar[bool] = False
+    is_sequential: ClassVar[bool] = False
     data: Any
 
     @property
@@ -50,6 +53,17 @@ class Task(Protocol):
     def poolings(self) -> dict[str, list[str]]:
         """By name of a pooling, the summaries that it takes of node columns, such as "mean"."""
         return {"nodes": ["mean", "least", "greatest"]}
+
+    @property
+    def row_times(self) -> np.ndarray | None:
+        """The moment of each row, where rows are events."""
+        return None
+
+    @property
+    def row_columns(self) -> pd.DataFrame | None:
+        """The user's table of the rows' own columns, if there is one."""
+        features = self.graph.features
+        return features if self.rows_are_nodes and isinstance(features, pd.DataFrame) else None
 
     def pooling_steps(self, name: str) -> list[sparse.csr_array]:
         """Return the matrices that lead from nodes to rows. All but the last take plain means."""

@@ -43,6 +43,13 @@ def classify_graphs(
     return _classify("graphs", edges, labels or name_of(edges), out, **options)
 
 
+def classify_transfers(edges: Source, label: str, out: FilePath, **options: Any) -> Result:
+    """Label every transfer, and write the results to `out`. Options are as on the command line."""
+    return _classify(
+        "transfers", edges, f"{name_of(edges)}, column {label!r}", out, label=label, **options
+    )
+
+
 def _classify(
     job: str,
     edges: Source,
@@ -68,7 +75,7 @@ def _classify(
     check_method(job, method, text_model)
     check_prevalence(prevalence)
     thread_count(jobs)
-    check_choice("--format", format, FORMATS)
+    check_choice("--format", format, FORMATS[: 2 if job == "transfers" else None])
     names = [*ALWAYS, f"predictions.{format}"] + [ALERTS] * (top is not None)
     inputs = paths_in(edges, *(reading.get(name) for name in ("labels", "nodes", "rates")))
     holds_evaluation = _holds_evaluation(Path(out))
@@ -112,6 +119,7 @@ def _classify(
     }
     result = result_of(Path(out), store, model, ranked_for, top, details)
     times["report"] = perf_counter() - started - sum(times.values())
+    del store, model  # their columns are larger than the files
     files = result.files()
     if (name := f"predictions.{format}") not in files:
         files[name] = table_bytes(name, result.predictions, data=data)

@@ -59,10 +59,9 @@ def evaluate_files(
     device: str = "cpu",
     **reading: Any,
 ) -> tuple[Evaluation, list[str], Path]:
-    """Evaluate the "nodes" or "graphs" job, and write the results to `out`.
+    """Evaluate the "nodes", "graphs" or "transfers" job, and write the results to `out`.
 
-    Gives the evaluation, its verdict and the report's path. `reading` goes to `read_graph` or
-    `read_graphs`.
+    Gives the evaluation, its verdict and the report's path. `reading` goes to the job's reader.
     """
     check_method(job, method, text_model)
     tables = edges, attacked, *(reading.get(name) for name in ("nodes", "labels", "rates"))

@@ -27,10 +27,10 @@ def explain(
     model, data, store = opened.model, opened.data, FeatureStore(opened.data)
     towards = model.positive_class_ if wanted is None else class_named(wanted, model.classes_)
     with about(name_of(inputs["edges"])):
-        subject = id_named(subject, data.ids)
+        id = id_named(subject, data.ids)
         model.calibrate(store, **opened.options)
-        explanation = model.explain(store, subject, towards=towards, **opened.options)
-        is_unfamiliar = model.unfamiliar(store)[data.ids.get_loc(subject)]
+        explanation = model.explain(store, id, towards=towards, **opened.options)
+        is_unfamiliar = model.unfamiliar(store)[data.ids.get_loc(id)]
     publish(out.parent, {out.name: picture(plot_case(explanation), out.suffix.lower()[1:])})
     caution = ["It is unlike any labelled case, so do not trust this probability."] * int(
         is_unfamiliar

@@ -7,7 +7,7 @@ import pandas as pd
 from graphshape.graph.edge_table import sided_ids
 from graphshape.graph.history import are_dates, moment_of
 from graphshape.graph.tables import as_floats, node_columns
-from graphshape.io import read_graph, read_graphs
+from graphshape.io import read_graph, read_graphs, read_transfers
 from graphshape.io.columns import column_by_id
 from graphshape.io.graphs import graph_names, label_columns
 from graphshape.io.networks import is_network, read_network
@@ -16,6 +16,8 @@ from graphshape.io.sources import one_or_many, read_node_table
 from graphshape.io.table import about
 from graphshape.runtime.errors import InputError
 from graphshape.runtime.progress import note
+
+READERS: dict[str, Any] = {"nodes": read_graph, "graphs": read_graphs, "transfers": read_transfers}
 
 
 def read_labelled(
@@ -28,19 +30,19 @@ def read_labelled(
 ) -> tuple[Any, dict[str, pd.Series]]:
     """Return the data of a job as of a time, and by option in `asked` the column that it names.
 
-    `reading` goes to `read_graph` or `read_graphs`. No such column is a feature, but that of "per".
+    `reading` goes to the job's reader. No such column is a feature, but that of "per".
     """
     columns, keys = _side_columns(
         job, {o: name for o, name in asked.items() if name is not None}, edges, reading
     )
     if job == "nodes" and (hidden := [c.name for option, c in columns.items() if option != "per"]):
         reading = reading | {"ignore": [*wanted_names(reading.get("ignore")), *hidden]}
-    data: Any = (read_graph if job == "nodes" else read_graphs)(edges, **reading)
+    data: Any = READERS[job](edges, **reading)
     if job == "graphs":
         columns = {
             option: c.set_axis(graph_names(c.index, data.ids)) for option, c in columns.items()
         }
-    elif reading.get("bipartite"):
+    elif columns and reading.get("bipartite"):
         ends = ReadOptions.given(**data.extras["reading"]).ends
         columns = {
             option: c.set_axis(sided_ids(c.index, keys[0], ends, data.ids))

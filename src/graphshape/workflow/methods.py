@@ -4,11 +4,11 @@ from typing import Any
 
 from graphshape.runtime.errors import InputError, check_choice
 
-NETWORKS = {"nodes": "tri-gnn", "graphs": "sa-gcn"}
+NETWORKS = {"nodes": ["tri-gnn"], "graphs": ["sa-gcn"], "transfers": []}
 
 
 def check_method(job: str, method: str, text_model: str | None = None) -> None:
-    check_choice(f"--method for {job}", method, ("auto", NETWORKS[job]))
+    check_choice(f"--method for {job}", method, ("auto", *NETWORKS[job]))
     if text_model is not None and method != "auto":
         raise InputError("--text-model serves --method auto only.")
 
@@ -19,6 +19,8 @@ def estimator_for(
     from graphshape import estimators  # late, so that bad input is refused quickly
 
     running |= {"text_model": text_model} if method == "auto" else {}
+    if job == "transfers":
+        return estimators.TransferClassifier(**running)
     if job == "nodes":
         return (estimators.NodeClassifier if method == "auto" else estimators.TRIGNN)(**running)
     if method == "auto":

@@ -7,9 +7,8 @@ from typing import Any
 import pandas as pd
 
 from graphshape.estimators import load
-from graphshape.estimators.nodes import NodeEstimator
 from graphshape.estimators.schema import Schema
-from graphshape.graph import Graph, GraphSet
+from graphshape.graph import Graph, GraphSet, TransferTable
 from graphshape.graph.columns import named_columns
 from graphshape.io.cells import respelled
 from graphshape.io.graph import graph_from
@@ -19,6 +18,7 @@ from graphshape.io.options import ReadOptions
 from graphshape.io.output import MODEL_FILES
 from graphshape.io.sources import Source, name_of, one_or_many, paths_in
 from graphshape.io.table import FilePath, about
+from graphshape.io.transfers import transfers_from
 from graphshape.runtime.errors import InputError
 from graphshape.runtime.parallel import thread_count
 from graphshape.runtime.torch_state import checked_device
@@ -53,39 +53,35 @@ def open_saved(
     thread_count(jobs), checked_device(device)
     fitted = load(model).set_params(n_jobs=jobs, device=device)
     schema: Schema = fitted.schema_
-    has_own_nodes = is_network(one_or_many(edges)) or not isinstance(fitted, NodeEstimator)
+    asked, job = ReadOptions.given(label=label, **reading), fitted.task
+    has_own_nodes = is_network(one_or_many(edges)) or job == "graphs"
     if schema.node_columns and nodes is None and not has_own_nodes:
         raise InputError("The model was fitted with a node table. Pass one with --nodes.")
-    if not isinstance(fitted, NodeEstimator) and (label is not None or same_ids):
+    if job == "graphs" and (label is not None or same_ids):
         raise InputError("This model labels whole graphs, and takes no --label or --same-ids.")
-    asked = ReadOptions.given(label=label, **reading)
-    if isinstance(fitted, NodeEstimator) and asked.graph is not None:
-        raise InputError("This model labels nodes, and takes no --graph.")
-    # A model that was fitted on no files has no record of reading, and only its schema to go by.
-    asked = replace(
-        asked.after(fitted.reading_, reading.get("encoding")),
-        weight="" if asked.weight is None and not schema.has_amounts else asked.weight,
-        time="" if asked.time is None and not schema.has_times else asked.time,
-        features=schema.node_columns,
-        edge_features=schema.edge_columns or "",
-        undirected=not schema.directed,
-        categories=schema.categories,
-    )
+    if job == "transfers" and same_ids:
+        raise InputError("This model labels transfers, and takes no --same-ids. Label the rows.")
+    for option, owner in {"graph": "graphs", "transfer_id": "transfers"}.items():
+        if job != owner and getattr(asked, option) is not None:
+            raise InputError(f"This model labels {job}, and takes no --{option.replace('_', '-')}.")
+    asked = schema.reading(asked, fitted.reading_, reading.get("encoding"))
     options: dict[str, Any] = {"allow_drift": allow_drift}
-    if isinstance(fitted, NodeEstimator):
-        data: Any = within_period(graph_from(edges, nodes, asked), as_of, window)
+    if job == "graphs":
+        graphs, known = within_period(graphs_from(edges, nodes, None, asked), as_of, window), None
+        parts = _renamed(graphs.union, schema), graphs.offsets, graphs.node_ids, graphs.ids
+        data: Any = GraphSet.from_union(*parts)
+    else:
+        read = graph_from if job == "nodes" else transfers_from
+        data = within_period(read(edges, nodes, asked), as_of, window)
         known = data.labels
         if known is not None:
             classes = {str(name): name for name in fitted.classes_}
             known = respelled(known, list(classes)).map(lambda name: classes.get(name, name))
-        data = _renamed(data, schema)
+        renamed = _renamed(task_of(data).graph, schema)
+        data = renamed if job == "nodes" else TransferTable(renamed, data.ids)
         # Unless it was asked for, a column with a class that is new since the fit is no error.
-        usable = known if known is None or label else known[known.isin(fitted.classes_)]
-        options |= {"known": usable, "same_ids": same_ids}
-    else:
-        graphs, known = within_period(graphs_from(edges, nodes, None, asked), as_of, window), None
-        parts = _renamed(graphs.union, schema), graphs.offsets, graphs.node_ids, graphs.ids
-        data = GraphSet.from_union(*parts)
+        options["known"] = known if known is None or label else known[known.isin(fitted.classes_)]
+        options |= {"same_ids": same_ids} if job == "nodes" else {}
     with about(name_of(edges)):
         schema.check(task_of(data).graph, allow_drift)
     return Opened(fitted, data, known, options)
