@@ -43,7 +43,7 @@ CASES = {case.__name__: case for case in (amlworld, amlgentex, bitcoin)}
 
 def run(name, seed):
     table = CASES[name]()
-    truth, times = table.labels.astype(int).to_numpy(), table.graph.transfers.time
+    truth, times = table.labels.astype(float).astype(int).to_numpy(), table.graph.transfers.time
     is_test, store = times > np.quantile(times, 0.7), FeatureStore(table)
     labels = pd.Series(truth, table.ids)[~is_test]
     model = gs.TransferClassifier(random_state=seed, n_jobs=1).fit(store, labels)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import api_page
 import networkx as nx
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -29,6 +30,9 @@ def write_files(folder):
     ledger = bank_ledger(100, prevalence=0.2)
     ledger.transfers.to_csv(folder / "ledger.csv", index=False)
     ledger.accounts.assign(status=ledger.reported(reviewed=30)).to_csv(folder / "reviews.csv")
+    labels = ledger.reported(reviewed=30).sample(frac=1, random_state=0)
+    days = pd.date_range("2026-03-01", "2026-04-30", len(labels)).date
+    labels.to_frame().assign(reviewed=days).to_csv(folder / "dated.csv")
     reviewed = ledger.transfers.assign(status=ledger.transfer_truth[:700])
     reviewed[:900].to_csv(folder / "transfers.csv", index=False)
     reviewed[900:].to_csv(folder / "today.csv", index=False)

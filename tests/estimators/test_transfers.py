@@ -123,6 +123,15 @@ def test_without_times_the_whole_graph_counts_and_random_labels_stay_unlearned(c
     assert np.mean(fit(noise).out_of_fold_.argmax(axis=1) == noise["verdict"]) < 0.55
 
 
+def test_thinning_the_commonest_class_keeps_its_share_in_probabilities_and_estimates(monkeypatch):
+    monkeypatch.setattr("graphshape.estimators.transfers.MOST_ORDINARY", 400)
+    is_case = np.random.default_rng(0).random(len(LEDGER)) < 0.1
+    thinned = fit(LEDGER.assign(verdict=is_case), learners=["forest"])
+    assert len(thinned.labels_) == len(LEDGER) > 3 * len(thinned.held_out_)
+    for share in thinned.probabilities_[:, 1].mean(), is_case[thinned.held_out_].mean():
+        assert share == pytest.approx(0.1, abs=0.05)  # it is a third among those fitted on
+
+
 def test_positives_only():
     reported = fit(LEDGER.assign(verdict=LEDGER["verdict"].where(LEDGER["verdict"] == "fraud")))
     assert reported.positive_class_ == "fraud"

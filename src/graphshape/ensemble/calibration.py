@@ -1,6 +1,6 @@
 """Making probabilities describe the unlabelled rows, where the labels are no random sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -64,6 +64,7 @@ class Calibration:
         log_weights: (classes,) added to the logits last, for `class_weight`.
         other_period: what is known of the rows at hand, if they are of a period of another length.
         only: the one class that had labels, if so. The other's were drawn, and say nothing.
+        offsets: by class number, its `period_offsets`, if all rows up to some time had a label.
     """
 
     held_out: np.ndarray
@@ -75,6 +76,7 @@ class Calibration:
     uses_labels: bool = True
     other_period: OtherPeriod | None = None
     only: OneClass | None = None
+    offsets: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, held_out: np.ndarray, codes: np.ndarray, log_weights: np.ndarray) -> Self:
@@ -155,6 +157,9 @@ class Calibration:
 
         It is `None` if there are too few held-out rows to tell.
         """
+        if code in self.offsets and prevalence is None and len(unlabelled):
+            unweighted = unlabelled * np.exp(-self.log_weights)
+            return PrecisionCurve.from_periods(self.offsets[code], _log_odds(unweighted, [code]))
         held_out = self(self.probabilities)
         return self._curve(held_out, _log_odds(unlabelled, [code]), [code], prevalence)
 

@@ -8,11 +8,13 @@ importance sampling.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 from scipy.special import betaincinv, expit, logit
 
 DRAWS, KEPT_DRAWS, FIRST_BIN, BIN_GROWTH = 12_000, 400, 8, 1.5
@@ -20,6 +22,7 @@ CLUSTERING = 0.35  # rows of one ring rise and fall together, so each counts as 
 MISFIT = 0.02  # the standard deviation of precision around the curve, besides that of counting
 MOST_COUNTED = 150  # positives; with more, the misfit of the curve would outweigh the noise
 WEAK_SHARE = 0.3  # the prior chance that the ranking is hardly better than none
+LEAST_DRIFT = 0.4  # in log odds, from one period to the next
 LEVELS = 0.05, 0.95
 
 
@@ -70,12 +73,8 @@ class PrecisionCurve:
                 is to know.
             clustering: what each positive counts for.
         """
-        ordered, random, total = np.sort(-unlabelled), np.random.default_rng(0), len(unlabelled)
-        steps = np.round(FIRST_BIN * BIN_GROWTH ** np.arange(60))
-        # Equal scores share a bin, which ends where they do.
-        limits = np.unique(ordered[steps[steps < total / 1.2].astype(int) - 1])
-        limits = limits[limits < ordered[-1]]
-        edges = np.concatenate([[0], ordered.searchsorted(limits, "right"), [total]])
+        random, total = np.random.default_rng(0), len(unlabelled)
+        limits, edges = _bins(np.sort(-unlabelled))
         sizes, ranks = np.diff(edges), (edges[1:] + edges[:-1]) / 2 / total
         counts = [
             np.bincount(limits.searchsorted(-s), minlength=len(sizes))
@@ -95,6 +94,24 @@ class PrecisionCurve:
         weights = np.exp(log_likelihood - log_likelihood.max())
         kept = random.choice(DRAWS, KEPT_DRAWS, p=weights / weights.sum())
         return cls(edges, chances[kept], len(negatives))
+
+    @classmethod
+    def from_periods(cls, offsets: np.ndarray, unlabelled: np.ndarray) -> Self:
+        """For log odds that erred by these `period_offsets` before, and may err so again."""
+        ordered, random = np.sort(-unlabelled), np.random.default_rng(0)
+        edges, count = _bins(ordered)[1], len(offsets)
+        spreads = (
+            np.maximum(offsets[:, :2].std(axis=0, ddof=1), LEAST_DRIFT) * (1 + 1 / count) ** 0.5
+        )
+        drawn = offsets[:, :2].mean(axis=0) + spreads * random.standard_t(
+            count - 1, (KEPT_DRAWS, 1)
+        )
+        samples = (-ordered[a : b : 1 + (b - a) // 200] for a, b in pairwise(edges))
+        least = np.median(offsets[:, 2])
+        chances = np.column_stack(
+            [expit(each + drawn[:, (each < least).astype(int)]).mean(axis=1) for each in samples]
+        )
+        return cls(edges, chances.clip(1e-9), 0)
 
     @property
     def prevalence(self) -> float:
@@ -135,6 +152,36 @@ class PrecisionCurve:
         return pd.DataFrame(
             {name: np.interp(depths, grid, values) for name, values in columns.items()}
         )
+
+
+def _bins(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values that end ever wider bins of these ascending ones, and the bins' edges."""
+    steps = np.round(FIRST_BIN * BIN_GROWTH ** np.arange(60))
+    # Equal scores share a bin, which ends where they do.
+    limits = np.unique(ordered[steps[steps < len(ordered) / 1.2].astype(int) - 1])
+    limits = limits[limits < ordered[-1]]
+    return limits, np.concatenate([[0], ordered.searchsorted(limits, "right"), [len(ordered)]])
+
+
+def period_offsets(chances: np.ndarray, is_positive: np.ndarray, n_periods: int) -> np.ndarray:
+    """Return for each period how much too low the log odds were: of its top rows, and of the rest.
+
+    A third column has the least log odds in the top, which is as deep as the period has positives.
+    The held-out rows are in order of time.
+    """
+    offsets, log_odds = [], logit(chances.clip(1e-12, 1 - 1e-12))
+
+    def offset(rows: np.ndarray) -> float:
+        hits = (is_positive[rows].sum() + 0.5) / (len(rows) + 1)
+        return brentq(lambda shift: expit(log_odds[rows] + shift).mean() - hits, -50, 50, xtol=1e-3)
+
+    for period in np.array_split(np.arange(len(chances)), n_periods):
+        ranked = period[np.argsort(-log_odds[period], kind="stable")]
+        depth = min(max(is_positive[period].sum(), 20), len(period) - 1)
+        offsets.append(
+            (offset(ranked[:depth]), offset(ranked[depth:]), log_odds[ranked[depth - 1]])
+        )
+    return np.array(offsets)
 
 
 def recall_at(

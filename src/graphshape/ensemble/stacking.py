@@ -73,9 +73,8 @@ def fit_blend(
     truth, records = plan.codes[rows], [_Record(learner) for learner in learners]
 
     kept = _cross_validate(store, records, families, plan, splits, truth)
-    logits, weights = _fit_weights(
-        kept, truth, None if plan.weights is None else plan.weights[rows]
-    )
+    counts = None if plan.weights is None else plan.weights[rows]
+    logits, weights = _fit_weights(kept, truth, counts)
     factors = dict(zip(kept, np.transpose([each.factors for each in weights]), strict=True))
     used = [record for record in kept if factors[record].any()]
 
@@ -92,7 +91,7 @@ def fit_blend(
     )
     fold_ids = np.repeat(np.arange(len(splits)), [len(fold.holdout) for fold in splits])
     fold_ids = fold_ids if len(splits) > 1 else np.arange(len(rows)) % 5
-    probabilities = _cross_weighted(logits, truth, fold_ids)
+    probabilities = _cross_weighted(logits, truth, fold_ids, counts)
     holdout = Holdout([record.learner.key for record in kept], rows, truth, logits, probabilities)
     return (
         Ensemble(members, biases, density, LOGIT_FLOOR),
@@ -220,14 +219,16 @@ def _with_teachers(chosen: list[_Record], records: list[_Record]) -> list[_Recor
     return [record for record in records if record in chosen or record.learner.key in teachers]
 
 
-def _cross_weighted(logits: np.ndarray, truth: np.ndarray, fold_ids: np.ndarray) -> np.ndarray:
+def _cross_weighted(
+    logits: np.ndarray, truth: np.ndarray, fold_ids: np.ndarray, counts: np.ndarray | None
+) -> np.ndarray:
     """Return the blend's probabilities, each fold's under weights fitted on the other folds."""
     blended = logits.mean(axis=0, dtype=np.float64)
     for fold in np.unique(fold_ids):
         if (others := fold_ids != fold).any():
-            blended[~others] = Weights.fit(logits[:, others], truth[others]).combine(
-                logits[:, ~others]
-            )
+            its_counts = None if counts is None else counts[others]
+            weights = Weights.fit(logits[:, others], truth[others], None, its_counts)
+            blended[~others] = weights.combine(logits[:, ~others])
     return softmax(blended, axis=1)
 
 

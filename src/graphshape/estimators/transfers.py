@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from graphshape.ensemble.precision import period_offsets
+from graphshape.ensemble.stacking import Holdout
 from graphshape.estimators.arguments import values_by_position
 from graphshape.estimators.base import HeldOut, RunSettings
 from graphshape.estimators.classifiers import Blend
@@ -23,6 +25,9 @@ from graphshape.runtime.torch_state import all_bounded
 from graphshape.structure.sweep import Memory
 from graphshape.tasks import TransferClassification
 from graphshape.tasks.folds import UNKNOWN, FoldPlan
+
+MOST_ORDINARY = 300_000  # labels of the commonest class that are fitted and validated on
+COMPLETE, MOST_RANKED = 0.8, 50  # the share of rows up to the last label that have one; classes
 
 
 @dataclass
@@ -84,13 +89,27 @@ class TransferClassifier(RunSettings, Blend):
             note("The transfers have no times, so each is described by the whole graph.")
         held = locate_labels({} if validation is None else validation, task.ids)
         rows = _up_to(task, np.append(located.index, held.index).astype(np.int64))
-        head = TransferTable(task.data.graph, task.ids).take(rows)
-        about = {"groups": groups, "sample_weight": sample_weight}
-        about = {name: _by_id(values, task.ids, head.ids) for name, values in about.items()}
-        places = np.empty(len(task.ids), np.int64)
+        weights = _by_id(sample_weight, task.ids, task.ids[rows])
+        sample, share = _thinned(located, rows) if held.empty and weights is None else (located, 1)
+        if share < 1:
+            weights = pd.Series(1 / share, task.ids[sample.index[sample == sample.mode()[0]]])
+        places = np.empty(len(task.ids), np.int32)
         places[rows] = np.arange(len(rows))
-        located = located.set_axis(places[located.index]).sort_index()
-        self._fit(self._store(head), located, validation, about | {"times": None})
+        self._fit(
+            self._store(TransferTable(task.graph, task.ids).take(rows)),
+            sample.set_axis(places[sample.index].astype(np.int64)).sort_index(),
+            validation,
+            {
+                "groups": _by_id(groups, task.ids, task.ids[rows]),
+                "times": None,
+                "sample_weight": weights,
+            },
+        )
+        if share < 1:
+            self._undo_thinning(located.set_axis(task.ids[located.index]), share)
+        is_complete = len(located) >= COMPLETE * len(rows) and self.calibration_.only is None
+        if is_complete and task.row_times is not None and len(self.judged_.rows) >= 20 * self.folds:
+            self._fit_offsets()
         return self._widen(store, rows)
 
     def predict_proba(
@@ -205,10 +224,41 @@ class TransferClassifier(RunSettings, Blend):
         del self.opinions_  # they are of the rows up to the last label only
         return held_out._replace(as_final=held_out.as_final[[0, 0]])
 
+    def _fit_offsets(self) -> None:
+        """Later rows drift, so their precision is told by how each period's promise came true."""
+        order = np.argsort(self.judged_.rows)
+        chances, truth = self.judged_.probabilities[order], self.judged_.truth[order]
+        offsets = {
+            code: period_offsets(chances[:, code], truth == code, max(self.folds, 4))
+            for code in np.unique(truth)[:MOST_RANKED].tolist()
+        }
+        self.calibration_ = replace(self.calibration_, offsets=offsets)
+
+    def _undo_thinning(self, labels: pd.Series, share: float) -> None:
+        """Know all labels again, and give the held-out rows the classes' true shares."""
+        commonest = np.bincount(self.labels_).argmax()
+        self.labels_ = pd.Series(self._codes(labels).astype(np.int16), labels.index)
+        counts = np.where(np.arange(len(self.classes_)) == commonest, 1 / share, 1)
+        self.calibration_ = replace(
+            self.calibration_, counts=(self.calibration_.counts * counts).astype(int)
+        )
+        holdout = self.judged_
+        kept = (holdout.truth == commonest) | (
+            np.random.default_rng(0).random(len(holdout.rows)) < share
+        )
+        parts = (
+            holdout.rows[kept],
+            holdout.truth[kept],
+            holdout.opinions[:, kept],
+            holdout.probabilities[kept],
+        )
+        self.judged_, self.held_out_ = Holdout(holdout.names, *parts), parts[0]
+        self.held_out_groups_ = len(parts[0])
+
     def _widen(self, store: FeatureStore, rows: np.ndarray) -> Self:
         """Carry the results of a fit on these rows over to the whole table."""
         held_out, self.fingerprint_ = self.out_of_fold_, store.task.fingerprint
-        self.held_out_ = np.sort(rows[self.held_out_])
+        self.held_out_ = np.sort(rows[self.held_out_]).astype(np.int64)
         self.judged_ = replace(self.judged_, rows=rows[self.judged_.rows])
         self.reference_ = replace(
             self.reference_, fingerprint=self.fingerprint_, labelled=rows[self.reference_.labelled]
@@ -236,8 +286,18 @@ class TransferClassifier(RunSettings, Blend):
 
 def _up_to(task: TransferClassification, rows: np.ndarray) -> np.ndarray:
     """Return the positions of all transfers up to the last of these, in order of time."""
-    order, times = task.in_order(), task.row_times
+    order, times = task.order, task.row_times
     return order if times is None else order[times[order] <= times[rows].max()]
+
+
+def _thinned(labels: pd.Series, rows: np.ndarray) -> tuple[pd.Series, float]:
+    """Return labels by position with few enough of the commonest class, and its share kept."""
+    counts = labels.value_counts()
+    if len(counts) < 2 or counts.iloc[0] <= (most := max(MOST_ORDINARY, 2 * counts.iloc[1])):
+        return labels, 1
+    draws, share = np.empty(rows.max() + 1, np.float32), most / counts.iloc[0]
+    draws[rows] = np.random.default_rng(0).random(len(rows), np.float32)
+    return labels[(labels != counts.index[0]) | (draws[labels.index] < share)], share
 
 
 def _by_id(values: Any, ids: pd.Index, kept: pd.Index) -> pd.Series | None:

@@ -30,7 +30,8 @@ class FeatureFamily(Protocol):
             rows, or one per row of the task.
         tasks: the keys of the tasks that it serves; none means all but the sequential.
         kind: the `kind` of its reasons. "shape" is left out under `shape=False`.
-        is_encoded: whether its DataFrame holds only numbers and gaps that need no scaling.
+        is_encoded: whether its DataFrame holds only numbers and gaps, in units near 1. They are
+            then taken in signed logarithms, and no scale is fitted.
         on_request: whether it is left out of the usual features.
         state_type: the dataclass that `fit` returns, if it returns one.
     """

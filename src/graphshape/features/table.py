@@ -150,5 +150,8 @@ def _encoded(
     if isinstance(table, Columns):
         return Columns(table.values[rows], table.names)
     if encoder is None:
-        return Columns(table.to_numpy()[rows], [Column(kind, str(name)) for name in table])
+        return Columns(
+            np.arcsinh(table.to_numpy()[rows], dtype=np.float32),
+            [Column(kind, str(name)) for name in table],
+        )
     return Columns(encoder(table.iloc[rows]), encoded_names(kind, encoder))

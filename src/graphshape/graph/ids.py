@@ -67,8 +67,14 @@ def known_labels(labels: Labels) -> pd.Series:
         raise InputError("Labels must be a mapping or a Series from id to label.")
     if labels.dtype == object:
         labels = pd.Series(list(map(_one_label, labels)), labels.index, object, labels.name)
-    known = labels.dropna().astype(object).infer_objects()
-    known.index = as_index(known.index)
+    known = labels.dropna()
+    if known.dtype != "str" and not (
+        isinstance(known.dtype, np.dtype) and known.dtype.kind in "bi"
+    ):
+        known = known.astype(object).infer_objects()
+    known = known.set_axis(as_index(known.index))
+    if known.index.is_unique:
+        return known
     first = known[~known.index.duplicated()]
     clashes = known[known.to_numpy() != first.reindex(known.index).to_numpy()]
     if len(clashes):

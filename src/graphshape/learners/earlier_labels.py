@@ -13,7 +13,7 @@ from graphshape.structure.past_labels import PER_CLASS, PastLabels, sweep_labels
 from graphshape.structure.sweep import Sweep
 from graphshape.tasks.transfers import TransferClassification
 
-MOST_CLASSES, PERIODS, INTERLEAVED = 4, 5, 0.1
+MOST_CLASSES, PERIODS, FOLDS = 4, 10, 5
 PATTERNS = ["sender's labels"] * 4 + ["receiver's labels"] * 4 + ["latest label"]
 
 
@@ -22,7 +22,7 @@ class TreesWithEarlierLabels(Trees):
     """Trees on the table, and on the earlier labels at both accounts, but of the commonest class.
 
     Labels usually end some time before the rows to be scored. So in training, a row sees only
-    those of earlier periods, unless labelled and unlabelled rows are mixed in time.
+    those of earlier periods.
     """
 
     tasks, reads_labels = ("transfers",), True
@@ -36,9 +36,9 @@ class TreesWithEarlierLabels(Trees):
         chosen = by_size[1 : 1 + MOST_CLASSES]
         self.counted[chosen] = np.arange(len(chosen))
         times, turns = store.task.row_times, None
-        if times is not None and len(training.labelled) > (1 - INTERLEAVED) * len(times):
+        if times is not None:
             cuts = np.quantile(times[training.rows], np.arange(1, PERIODS) / PERIODS)
-            turns = cuts.searchsorted(times).astype(float)
+            turns = cuts.searchsorted(times).astype(times.dtype)
         sample, weights = training.stratified(MOST_ROWS)
         table = self._inputs(store, sample.index.to_numpy(), training.known, turns).read()
         return self._boost(store, training, table, sample.to_numpy(), weights)
@@ -69,6 +69,6 @@ class TreesWithEarlierLabels(Trees):
             return table
 
         is_untimed = task.row_times is None
-        labels = out_of_fold(derive, rows, known, PERIODS) if is_untimed else derive(known, rows)
+        labels = out_of_fold(derive, rows, known, FOLDS) if is_untimed else derive(known, rows)
         names = [Column("pattern", name) for name in PATTERNS * count]
         return Inputs(columns.values, columns.names + names, rows, labels)

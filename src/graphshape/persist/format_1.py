@@ -76,7 +76,7 @@ def migrate(encoded: Any, arrays: Arrays) -> State:
             **{"held_out": np.empty((2, 0, classes)), "codes": np.empty(0, np.int64)},
             **{"counts": np.zeros(classes, np.int64), "log_weights": np.zeros(classes)},
             **{"classes": [], "knots": np.empty((2, 0)), "uses_labels": True},
-            **{"other_period": None, "only": None},
+            **{"other_period": None, "only": None, "offsets": {}},
         },
         "ensemble": {
             "members": members,

@@ -92,7 +92,7 @@ class Past(NamedTuple):
     def with_room(self, n_accounts: int, n_transfers: int) -> Past:
         pairs, most = self.pairs, self.used[0] + n_transfers
         if 4 * most >= 3 * len(pairs):
-            _rehash(self.pairs, pairs := np.zeros(16 + most * 5 // 3, PAIR))
+            _rehash(self.pairs, pairs := np.zeros(16 + 2 * most, PAIR))
         by_account = {
             n: with_rows(getattr(self, n), n_accounts)
             for n in ("sums", "clocks", "links", "clusters")

@@ -70,25 +70,26 @@ class Sweep:
         self.waiting: list[Rows] = []
 
     def feed(
-        self, rows: Rows, memory: Memory, sees_all: bool = False
+        self, rows: Rows, order: np.ndarray, memory: Memory, sees_all: bool = False
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield positions in `rows` and their columns, block by block. All must be taken."""
-        count = len(rows.turn)
+        """Yield positions in `rows`, which are `in_order`, and their columns. Take all blocks."""
+        count, added = len(order), 0
         if self.waiting and rows.turn.max() > self.waiting[0].turn[0]:
-            rows, self.waiting = (
-                Rows(*map(np.concatenate, zip(rows, *self.waiting, strict=True))),
-                [],
-            )
-        order, added = in_order(rows, memory.hashes), 0
-        self.state = self.state.with_room(memory.n_accounts, len(order))
+            rows = Rows(*map(np.concatenate, zip(rows, *self.waiting, strict=True)))
+            order, self.waiting = in_order(rows, memory.hashes), []
         for start in range(0, len(order), BLOCK):
             block = order[start : start + BLOCK]
-            out = np.full((len(block), self.width), np.nan, np.float32)
-            span = start, start + len(block), np.inf if sees_all else 0.0
-            added = self.kernel(self.state, rows, order, added, *span, out)
-            yield (
-                (block, out) if count == len(order) else (block[block < count], out[block < count])
+            stop = start + len(block)
+            self.state = self.state.with_room(
+                memory.n_accounts, (count if sees_all else stop) - added
             )
+            out = np.full((len(block), self.width), np.nan, np.float32)
+            added = self.kernel(
+                self.state, rows, order, added, start, stop, np.inf if sees_all else 0.0, out
+            )
+            if count < len(order):  # the rows that had waited have had their scores
+                block, out = block[block < count], out[block < count]
+            yield block, out
         self.waiting.append(Rows(*(column[order[added:]] for column in rows)))
 
 
@@ -100,13 +101,13 @@ def in_order(rows: Rows, hashes: np.ndarray) -> np.ndarray:
     tied = order[places]
     ends = hashes[rows.source[tied]] * np.uint64(3) + hashes[rows.target[tied]]
     order[places] = tied[np.lexsort((rows.value[tied], ends, rows.turn[tied]))]
-    return order
+    return order.astype(np.int32)
 
 
 def with_rows(array: np.ndarray, count: int) -> np.ndarray:
     """Return the array or, if it has fewer rows than this, a longer copy that ends in zeros."""
     if count <= len(array):
         return array
-    longer = np.zeros((count + count // 4, *array.shape[1:]), array.dtype)
+    longer = np.zeros((count + count // 2, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer

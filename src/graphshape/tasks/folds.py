@@ -13,7 +13,6 @@ from graphshape.runtime.progress import note
 UNKNOWN = -1  # the class number of a row whose label is absent or hidden
 VALIDATION_EVERY = 5  # of a fold's training labels, every fifth is kept to choose and to stop
 FEWEST_TO_VALIDATE = 5
-MOST_HELD_OUT = 200_000  # rows of one period
 
 
 @dataclass(frozen=True)
@@ -75,10 +74,7 @@ def plan_folds(
     elif times is not None:
         pairs = forward_folds(times[rows].to_numpy(), n_folds)
         folds = [
-            fold_without(
-                rows[earlier], rows[period[:: 1 + len(period) // MOST_HELD_OUT]], codes, random
-            )
-            for earlier, period in pairs
+            fold_without(rows[earlier], rows[period], codes, random) for earlier, period in pairs
         ]
         return FoldPlan(names, codes, np.sort(rows), folds)
     elif groups is None:

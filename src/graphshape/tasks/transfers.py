@@ -58,8 +58,9 @@ class TransferClassification(Task):
     def transfers_before(self, times: pd.Series) -> np.ndarray:
         return np.ones(len(self.data), dtype=bool)
 
-    def in_order(self) -> np.ndarray:
-        """Return the rows' positions by time, and then by their content."""
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The rows' positions by time, and then by their content."""
         return in_order(self._rows(self.graph.transfers.amount), self._accounts[0].hashes)
 
     def swept(
@@ -79,14 +80,17 @@ class TransferClassification(Task):
         if key not in sweeps:
             sweeps[key] = start()
         rows = rows._replace(time=rows.time / time_unit, turn=rows.turn if turns is None else turns)
-        return sweeps[key].feed(rows, self._accounts[0], self.row_times is None)
+        return sweeps[key].feed(rows, self.order, self._accounts[0], self.row_times is None)
 
     def _rows(self, values: np.ndarray) -> Rows:
         transfers, numbers = self.graph.transfers, self._accounts[1]
         times = np.zeros(len(values)) if transfers.time is None else transfers.time
         # numba compiles anew for an array that is read-only, as those from pandas are.
         times, values = (np.require(column, requirements=["C", "W"]) for column in (times, values))
-        return Rows(numbers[transfers.source], numbers[transfers.target], times, times, values)
+        ends = transfers.source, transfers.target
+        if self.memory is not None:
+            ends = numbers[ends[0]], numbers[ends[1]]
+        return Rows(*ends, times, times, values)
 
     @cached_property
     def _accounts(self) -> tuple[Memory, np.ndarray]:
