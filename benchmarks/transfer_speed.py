@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,7 @@ print(time.perf_counter() - start)
 """
 
 
+@cache
 def generated(size):
     """A ledger of about this many transfers, whose first 70% are labelled."""
     ledger = bank_ledger(round(size / 10.4), prevalence=0.02 if size < 1e6 else 0.002)
@@ -79,16 +81,11 @@ def batches(folder):
 
 
 def command(folder):
-    print_header("Transfers", "classify transfers", "Its memory", "predict", "Its memory")
-    for size in 1_000_000, 10_000_000:
-        generated(size).to_csv(path := folder / "ledger.csv", index=False)
-        runs = (
-            run_command(
-                "classify", "transfers", path, "--label", "verdict", "--out", folder / "run"
-            ),
-            run_command("predict", folder / "run", path, "--out", folder / "scores.csv"),
-        )
-        print_row(f"{size:,}", *(cell for s, m in runs for cell in (f"{s:.0f} s", f"{m:.1f} GB")))
+    print_header("Transfers", "classify transfers", "Its memory")
+    (table := generated(10_000_000)).to_csv(path := folder / "ledger.csv", index=False)
+    options = "--label", "verdict", "--top", 1000, "--out", folder / "run"
+    seconds, memory = run_command("classify", "transfers", path, *options)
+    print_row(f"{len(table):,}", f"{seconds:.0f} s", f"{memory:.1f} GB")
 
 
 if __name__ == "__main__":

@@ -82,8 +82,7 @@ class Blend(BlendSettings, Estimator):
             self.ensemble_ = replace(
                 self.ensemble_, contacts=linked_classes(store.task.graph, known)
             )
-        self.opinions_ = self.ensemble_.member_logits(store, np.arange(len(known)), known)
-        self.probabilities_ = softmax(self.ensemble_.combine(self.opinions_, len(known), known), 1)
+        self._predict_fitted(store, known)
         # The final weights put the held-out rows on the scale of the rest.
         rows, logits = (
             self.judged_.rows,
@@ -91,6 +90,10 @@ class Blend(BlendSettings, Estimator):
         )
         sums = [self.ensemble_.combine(logits, len(rows), k) for k in (known, np.full(1, UNKNOWN))]
         return HeldOut(rows, self.judged_.probabilities, softmax(sums, axis=2))
+
+    def _predict_fitted(self, store: FeatureStore, known: np.ndarray) -> None:
+        self.opinions_ = self.ensemble_.member_logits(store, np.arange(len(known)), known)
+        self.probabilities_ = softmax(self.ensemble_.combine(self.opinions_, len(known), known), 1)
 
     def recipe(self) -> State:
         recipe = super().recipe()

@@ -45,7 +45,7 @@ class TransferClassifier(RunSettings, Blend):
 
     Its methods take a `TransferTable`, or any table that `read_transfers` reads. After `fit`, a
     table is read as the fitted one was. Parameters and attributes are as for `NodeClassifier`, but
-    probabilities follow the unlabelled rows only if `prevalence` is given.
+    there is no `opinions_`, and probabilities follow the unlabelled rows only if `prevalence` is given.
 
     >>> from graphshape.datasets import bank_ledger
     >>> ledger = bank_ledger(300).transfers.assign(large=lambda rows: rows["amount"] > 1000)
@@ -110,6 +110,7 @@ class TransferClassifier(RunSettings, Blend):
         is_complete = len(located) >= COMPLETE * len(rows) and self.calibration_.only is None
         if is_complete and task.row_times is not None and len(self.judged_.rows) >= 20 * self.folds:
             self._fit_offsets()
+        del located, places
         return self._widen(store, rows)
 
     def predict_proba(
@@ -221,8 +222,11 @@ class TransferClassifier(RunSettings, Blend):
             label_density=1e-30,
         )
         self.members_["weight_without_labels"] = self.members_["weight"]
-        del self.opinions_  # they are of the rows up to the last label only
         return held_out._replace(as_final=held_out.as_final[[0, 0]])
+
+    def _predict_fitted(self, store: FeatureStore, known: np.ndarray) -> None:
+        """Leave that to `_widen`, which predicts the later rows too."""
+        self.probabilities_ = np.full((len(known), len(self.classes_)), np.nan, np.float32)
 
     def _fit_offsets(self) -> None:
         """Later rows drift, so their precision is told by how each period's promise came true."""
@@ -257,8 +261,10 @@ class TransferClassifier(RunSettings, Blend):
 
     def _widen(self, store: FeatureStore, rows: np.ndarray) -> Self:
         """Carry the results of a fit on these rows over to the whole table."""
-        held_out, self.fingerprint_ = self.out_of_fold_, store.task.fingerprint
-        self.held_out_ = np.sort(rows[self.held_out_]).astype(np.int64)
+        held_out, self.fingerprint_ = self.out_of_fold_[self.held_out_], store.task.fingerprint
+        places = rows[self.held_out_].astype(np.int64)
+        self.held_out_ = np.sort(places)
+        del self.out_of_fold_, self.probabilities_
         self.judged_ = replace(self.judged_, rows=rows[self.judged_.rows])
         self.reference_ = replace(
             self.reference_, fingerprint=self.fingerprint_, labelled=rows[self.reference_.labelled]
@@ -268,13 +274,14 @@ class TransferClassifier(RunSettings, Blend):
             self._fit_calibration(store, raw, codes)
         self.probabilities_ = self.calibration_(raw)
         self.out_of_fold_ = self.probabilities_.copy()
-        self.out_of_fold_[rows] = held_out
+        self.out_of_fold_[codes != UNKNOWN] = np.nan
+        self.out_of_fold_[places] = held_out
         self._ledger = store.task.data
         return self
 
     def _fit_calibration(self, store: FeatureStore, raw: np.ndarray, codes: np.ndarray) -> None:
         """Unasked, the unlabelled rows move no probability, as most of them are later."""
-        if self.prevalence is not None:
+        if self.prevalence is not None and not np.isnan(raw[0, 0]):
             super()._fit_calibration(store, raw, codes)
 
     def _as_data(self, data: Any) -> TransferTable:

@@ -110,7 +110,7 @@ class Facts:
     def _sorted_sample(self, kind: str, name: str, condition: str, is_pooled: bool) -> np.ndarray:
         values = self._values(kind, name, condition, is_pooled)
         assert values is not None
-        values = values[:: 1 + len(values) // MOST_SAMPLED]
+        values = values[:: 1 + len(values) // MOST_SAMPLED].astype(float)
         return np.sort(values[~np.isnan(values)])
 
     def _find(self, kind: str, name: str, condition: str, is_pooled: bool) -> np.ndarray | None:
@@ -119,12 +119,14 @@ class Facts:
         else:
             source = self._source(kind, name, is_pooled)
             values = None if source is None else _named(source.transform(self.store), name)
-        if values is None or not condition:
-            return None if values is None else as_floats(values)
-        flags = (
-            values.isna() if condition == "is missing" else "is " + values.astype(str) == condition
-        )
-        return flags.to_numpy(dtype=np.float64, na_value=0)
+        if values is None:
+            return None
+        if not condition:  # a table of transfers is too long to copy column by column
+            return values.to_numpy() if values.dtype == np.float16 else as_floats(values)
+        if condition == "is missing":
+            return values.isna().to_numpy(np.float32)
+        codes, distinct = pd.factorize(values)
+        return np.append("is " + distinct.astype(str) == condition, False).astype(np.float32)[codes]
 
     def _family_of(self, kind: str, name: str, is_pooled: bool) -> FittedFamily | None:
         for fitted in self.families:

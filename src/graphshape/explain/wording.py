@@ -60,7 +60,7 @@ def phrase(column: Column, row: int, facts: Facts, known: np.ndarray, classes: n
     if values is None or column.over in INDIRECT:
         return f"{name} {column.condition}".strip() + (f", among {place}" if place else "")
     if not column.over:
-        return _unpooled(name, column, values[row], facts)
+        return _unpooled(name, column, float(values[row]), facts)
     values = values[facts.group(row, column.over)]
     if not len(values):
         return f"it has no {column.over}"

@@ -57,6 +57,11 @@ class FeatureStore:
                 del results[next(iter(results))]
         return once(cell, "result", compute)
 
+    def clear(self) -> None:
+        """Let go of all results, to free their memory."""
+        with _guard:
+            self._results.clear()
+
     def restricted(self, rows: np.ndarray) -> tuple[FeatureStore, np.ndarray]:
         """Return the smallest store that can describe these rows, and their positions in it."""
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from graphshape.graph import Graph, TransferTable
 from graphshape.graph.columns import feature_columns, has_columns, named_columns
@@ -106,11 +107,13 @@ def transfers_from(edges: Source, nodes: Source, options: ReadOptions) -> Transf
         result = TransferTable(
             graph, None if rows.graph is None and len(kept) == len(places) else ids
         )
+    del rows
     if labels is not None:
         labels = labels[kept].set_axis(result.ids).dropna()
         result.labels = (
             labels.astype(labels.dtype.numpy_dtype) if labels.dtype.kind in "biu" else labels
         )
+    pa.default_memory_pool().release_unused()  # or the text's memory stays taken
     resolved = replace(options, label=label[0] if label else None, transfer_id=keys or None)
     graph.extras["reading"] = resolved.saved()
     return result

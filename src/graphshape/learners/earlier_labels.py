@@ -57,7 +57,7 @@ class TreesWithEarlierLabels(Trees):
         def derive(known: np.ndarray, rows: np.ndarray) -> np.ndarray:
             slots, table = (
                 np.full(len(known), -1, np.int32),
-                np.empty((len(rows), count * PER_CLASS), "f4"),
+                np.empty((len(rows), count * PER_CLASS), "f2"),
             )
             slots[rows] = np.arange(len(rows))
             sweep = Sweep(PastLabels.empty(count), sweep_labels, count * PER_CLASS)
@@ -65,7 +65,7 @@ class TreesWithEarlierLabels(Trees):
                 self.key, lambda: sweep, self.counted[known], 1.0, turns
             ):
                 is_wanted = slots[places] >= 0
-                table[slots[places][is_wanted]] = block[is_wanted]
+                table[slots[places][is_wanted]] = np.log1p(block[is_wanted])
             return table
 
         is_untimed = task.row_times is None

@@ -119,7 +119,6 @@ def _classify(
     }
     result = result_of(Path(out), store, model, ranked_for, top, details)
     times["report"] = perf_counter() - started - sum(times.values())
-    del store, model  # their columns are larger than the files
     files = result.files()
     if (name := f"predictions.{format}") not in files:
         files[name] = table_bytes(name, result.predictions, data=data)

@@ -51,6 +51,7 @@ def predict(
         model.set_params(prevalence={ranked_for: prevalence})
     probabilities = model.calibrate(store, **options)
     unfamiliar, drift = model.unfamiliar(store), model.drift(store)
+    store.clear()
     codes = pd.Series(
         model.known_codes(store, options.get("known"), options.get("same_ids")), data.ids
     )

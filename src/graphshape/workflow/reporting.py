@@ -45,7 +45,7 @@ def after_classifying(
         floor = COMMONEST, truth.value_counts(normalize=True).max(), ""
     if hasattr(model, "members_"):
         scores += _members(model, code if estimate.is_rare else None)
-    others = np.setdiff1d(np.arange(len(data.ids)), rows)
+    others = np.delete(np.arange(len(data.ids)), rows)
     about = f"The unlabelled rows likeliest to be {quoted(wanted)}."
     if not len(others):
         about = (
@@ -173,5 +173,9 @@ def _cases(
     explainer = model.explainer(store, model.known_codes(store))
     with all_bounded(model.n_jobs):
         explanations = explainer.explain(rows, code, CASES_DRAWN, tries_removal=False)
-    given = labels.astype(object).reindex(data.ids[rows], fill_value="")
+    given = (
+        labels[labels.index.isin(data.ids[rows])]
+        .astype(object)
+        .reindex(data.ids[rows], fill_value="")
+    )
     return list(map(Case, explanations, given, unfamiliar[rows], strict=True))

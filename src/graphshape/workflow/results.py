@@ -53,13 +53,14 @@ def result_of(
     """`wanted` is the class that the report and any `top` alerts rank for."""
     step("Looking for unfamiliar rows and shortcuts, and explaining the top cases")
     data, unfamiliar = store.task.data, model.unfamiliar(store)
-    # A label of the first period is never held out, and so gets the final model's prediction.
     codes = model.labels_.set_axis(data.ids.get_indexer(model.labels_.index))
+    estimate = Estimate.of(model, store.task.key, codes, wanted, top)
+    findings = after_classifying(model, store, unfamiliar, wanted, estimate)
+    store.clear()
+    # A label of the first period is never held out, and so gets the final model's prediction.
     is_held_out = data.ids.isin(data.labels.index)[:, None] & ~np.isnan(model.out_of_fold_)
     shown = np.where(is_held_out, model.out_of_fold_, model.probabilities_)
     predictions = predictions_table(model, data.ids, shown, data.labels, unfamiliar)
-    estimate = Estimate.of(model, store.task.key, codes, wanted, top)
-    findings = after_classifying(model, store, unfamiliar, wanted, estimate)
     metrics, summary = (
         _metrics(predictions, model.classes_, estimate, findings) | details,
         findings.verdict(),
