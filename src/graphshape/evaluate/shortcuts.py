@@ -70,7 +70,7 @@ def _candidates(store: FeatureStore, rows: np.ndarray) -> dict[str, pd.DataFrame
     if features is not None:
         if not task.rows_are_nodes:
             numbers = features.iloc[rows].select_dtypes("number").add_prefix("attribute:")
-            columns = columns.join(numbers.set_axis(columns.index), rsuffix=" of the row")
+            columns = numbers.set_axis(columns.index).combine_first(columns)
         # A column of several categories can give away what none of its flags does.
         texts = {
             f"attribute:{n}": pd.factorize(v)[0]

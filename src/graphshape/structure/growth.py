@@ -189,16 +189,15 @@ def _joining(pairs: Pairs, group: Scratch, pair: Any, outer: int) -> float:
     degree, n_accounts = member.sent + member.received, group.counts[0]
     if degree > 1:
         return AT_HUB * (1 - 2 / degree) if 2 * degree > n_accounts else LOOSE_END
-    if outer == pair.target:
-        passes_on = member.received == 1 and pair.last > member.time
-    else:
-        passes_on = member.sent == 1 and pair.first < member.time
-    if n_accounts < 3:
-        return np.log(2) * (passes_on and pairs.directed)
-    if not (passes_on and pairs.directed):
-        return LOOSE_END
+    is_forward = outer == pair.target
+    wait = pair.first - member.time if is_forward else member.time - pair.first
+    passes_on = pairs.directed and (member.received if is_forward else member.sent) == 1
+    if not passes_on or wait < 0:
+        return 0.0 if n_accounts < 3 else LOOSE_END
+    if group.counts[2] > 1:
+        return PASSING_ON
     # One order of a chain's transfers is that of the money, out of n! that chance could give.
-    return np.log(n_accounts) + CHAIN if group.counts[2] <= 1 else PASSING_ON
+    return np.log(n_accounts) + CHAIN * (n_accounts > 2) if wait > 0 else 0.0
 
 
 @inner_kernel
@@ -214,7 +213,7 @@ def _add(
         if not group.slots[node]:
             group.counts[0] += 1
             group.slots[node], member = group.counts[0], group.members[group.counts[0]]
-            member.node, member.time = node, pair.first if side else pair.last
+            member.node, member.time = node, pair.first
             structure += model.accounts[node] + JOINING
             _offer(pairs, group, node, pair.first, MOST_PAIRS if not totals.n_pairs else NEAREST)
         slot = group.slots[node]

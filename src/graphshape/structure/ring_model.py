@@ -21,10 +21,8 @@ SPREADS = 0.05, 0.2, 0.6  # of a ring's amounts, in normal scores: equal, less a
 MEAN_AMOUNT, MEAN_SPREAD = 0.5, 1.3  # the prior on their mean
 ALIKE, LIKE_OTHER_RINGS, ORDINARY = np.log([0.5 / len(SPREADS), 0.3, 0.2])
 COMMUNITY = -0.3  # per pair: the cost of picking a group out of a community
-LIKELY, MOST_REUSED = (
-    0.8,
-    0.7,
-)  # a ring's chance, for its members to be expected in others; their share
+LIKELY = 0.8  # the probability of a ring from which its members are expected in others too
+MOST_REUSED = 0.7  # the share of members that come from other rings
 PRIOR_WEIGHT = 10.0  # what the broad model counts for, beside the groups that were found
 
 
@@ -38,7 +36,7 @@ class RingModel(NamedTuple):
         alike: (pairs, spreads, 3) terms of the marginal likelihood of normal amounts.
         untimed: of a ring that spreads over the whole ledger.
         most_structure: the most that links alone say for a group, per pair. Where there are times,
-            a dense group whose times and amounts are ordinary is a community.
+            a dense group whose times are ordinary is a community.
     """
 
     accounts: np.ndarray
@@ -109,8 +107,10 @@ def score_of(totals: Totals, model: RingModel) -> float:
     for spread in range(len(SPREADS)):
         alike = terms[row, spread, 0] - scatter * terms[row, spread, 1]
         amounts = max(amounts, alike - offset * terms[row, spread, 2] + totals.square / 2)
-    as_community = model.most_structure * count + min(totals.habits, 0)
-    return min(structure, as_community) + max(timing, model.untimed) + amounts
+    # A trade has its own amounts, so the denser a group is, the less they tell it from a community.
+    loops, unusual = count - totals.n_accounts + 1, amounts + min(totals.habits, 0)
+    as_community = model.most_structure * count + min(unusual, 2 * unusual / max(loops + 1, 2))
+    return min(structure + amounts, as_community) + max(timing, model.untimed)
 
 
 def learned_model(pairs: Pairs, groups: list[np.ndarray], beliefs: np.ndarray) -> RingModel:
