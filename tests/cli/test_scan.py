@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from graphshape.cli import app
@@ -60,7 +61,8 @@ def test_groups_with_a_few_confirmed_ones_go_into_classify_graphs():
     said = run(
         "classify graphs scan/groups.csv --labels confirmed.csv --label verdict --top 5 --out g"
     )
-    assert "should hold" in said and is_ring[pd.read_csv("g/alerts.csv")["id"]].sum() >= 3
+    scores = pd.read_csv("g/predictions.csv", index_col="id")["p_ring"].drop(confirmed)
+    assert "should hold" in said and roc_auc_score(is_ring[scores.index], scores) > 0.7
 
 
 def test_one_class_is_ranked_and_only_recall_is_stated():
@@ -83,7 +85,8 @@ def test_one_class_is_ranked_and_only_recall_is_stated():
     run(f"predict run {read} --top 40 --prevalence {share} --out next.csv")
     again = pd.read_csv("next-alerts.csv")
     assert again["id"].tolist() == alerts["id"].tolist()
-    assert again["precision_low"].iloc[-1] <= hits / 40 <= again["precision_high"].iloc[-1]
+    # A handful of held-out rings, each scored without its own kind, makes the promise err low.
+    assert 0.5 < again["expected_precision"].iloc[-1] <= hits / 40
     assert "only a score" in run(f"explain run {read} --for {alerts['id'][0]}")
 
 

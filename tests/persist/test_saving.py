@@ -29,7 +29,9 @@ def test_committed_models_predict_and_explain_as_they_did(kind, version, tmp_pat
     assert kind.startswith(type(model).__name__)
     first = [model.predict_proba(data_for(kind, size))[:, 0] for size in (60, 44)]
     assert np.concatenate(first) == pytest.approx(np.loadtxt(folder.with_suffix(".txt")), abs=1e-3)
-    expected = pd.read_csv(folder.with_suffix(".csv"), dtype={"column": str, "over": str}).fillna("")
+    expected = pd.read_csv(folder.with_suffix(".csv"), dtype={"column": str, "over": str}).fillna(
+        ""
+    )
     reasons = model.explain(data_for(kind), 50).reasons[expected.columns].reset_index(drop=True)
     pd.testing.assert_frame_equal(reasons, expected, check_dtype=False, atol=2e-3)
     assert model.drift(data_for(kind)).empty

@@ -86,6 +86,13 @@ def test_ledgers_without_rings_raise_no_more_alarms_than_the_score_says():
     assert sum((each > -1).sum() for each in scores) <= 40
 
 
+def test_the_invoices_of_a_small_trade_do_not_come_before_the_rings():
+    for seed in range(3):
+        generated = gs.datasets.bank_ledger(1000, seed=seed)
+        accounts = gs.scan(gs.Graph.from_edges(generated.transfers)).accounts
+        assert (generated.truth[accounts["id"].head(30)] == "sar").mean() > 0.85
+
+
 def test_a_ring_is_found_on_standing_relationships_too():
     usual = [(a, b, 20.0, day) for a, b in pairwise(CYCLE) for day in (2.0, 40.0, 80.0)]
     assert alarms(pd.concat([ledger(), pd.DataFrame(usual, columns=COLUMNS)]))["cycle"] == CYCLE
@@ -126,6 +133,7 @@ def test_an_account_unlike_its_partners_stands_out():
     place = np.sin(np.arange(400) * np.pi / 200)
     place[100] = place[300]  # a usual value, in the wrong place
     result = gs.scan(gs.Graph.from_edges(table, pd.DataFrame({"id": range(400), "place": place})))
+    assert result.alarms.empty  # without times, a long path is no chain
     assert "unlike its partners" in result.accounts.head(5).set_index("id")["reasons"][100]
 
 

@@ -45,7 +45,7 @@ class TransferClassifier(RunSettings, Blend):
 
     Its methods take a `TransferTable`, or any table that `read_transfers` reads. After `fit`, a
     table is read as the fitted one was. Parameters and attributes are as for `NodeClassifier`, but
-    there is no `opinions_`, and probabilities follow the unlabelled rows only if `prevalence` is given.
+    there is no `opinions_`, and the unlabelled rows move probabilities only with `prevalence`.
 
     >>> from graphshape.datasets import bank_ledger
     >>> ledger = bank_ledger(300).transfers.assign(large=lambda rows: rows["amount"] > 1000)

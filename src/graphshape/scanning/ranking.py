@@ -24,7 +24,7 @@ from graphshape.structure.flow_groups import LISTED, FlowGroups, flow_groups
 ODD_SHARE = 0.002  # the prior odds that an account is odd in any one way
 NAMED_SHARE, MOST_NAMED = 0.01, 1000  # of the accounts, those whose oddness is given as a reason
 FEWEST_MEMBERS, MOST_SAMPLED, UNSEEN = 20, 20_000, 0.3  # the last: members in no group, per member
-CLEARLY_LIKE, LIKE_RINGS = 5.0, "its flows and timing are like those of the rings' members"
+CLEARLY_LIKE, LIKE_RINGS = 5.0, "its flows, timing and motifs are like those of the rings' members"
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,7 @@ def _accounts(
     odds, alarmed = found.odds, rows[best["score"] > 0]
     if found.has_times and FEWEST_MEMBERS <= len(alarmed) <= graph.n_nodes / 2:
         ratios = _likeness(store, alarmed, np.random.default_rng(seed))
-        # Groups and likeness rest on the same transfers, so the second counts half.
-        odds = (odds + UNSEEN * len(alarmed) / graph.n_nodes) * np.sqrt(ratios)
+        odds = (odds + UNSEEN * len(alarmed) / graph.n_nodes) * ratios
         for row in np.setdiff1d(np.flatnonzero(ratios > CLEARLY_LIKE), alarmed).tolist():
             reasons.setdefault(row, []).append(LIKE_RINGS)
     for view in views_of(store, seed):
@@ -130,8 +129,8 @@ def _accounts(
 
 
 def _likeness(store: FeatureStore, members: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Return how much likelier each account's flows and timing are among members than others."""
-    tables = [encoded_columns(store, key).values for key in ("flows", "timing")]
+    """Return how much likelier each account's columns are among members than others."""
+    tables = [encoded_columns(store, key).values for key in ("flows", "timing", "motifs")]
     sides = members, np.setdiff1d(np.arange(len(tables[0])), members)
     inside, outside = (random.permutation(rows)[:MOST_SAMPLED] for rows in sides)
     rows = np.append(inside, outside)
@@ -141,8 +140,8 @@ def _likeness(store: FeatureStore, members: np.ndarray, random: np.random.Genera
     )
     with linear_solver():
         model.fit(inputs, np.arange(len(rows)) < len(inside))
-    slopes = np.split(model.coef_[0].astype(np.float32), [tables[0].shape[1]])
-    logits = tables[0] @ slopes[0] + tables[1] @ slopes[1] + model.intercept_[0]
+    slopes = np.split(model.coef_[0].astype(np.float32), np.cumsum([t.shape[1] for t in tables]))
+    logits = sum(map(np.matmul, tables, slopes[:-1], strict=True)) + model.intercept_[0]
     return np.exp(logits.clip(-30, 30)) * len(outside) / len(inside)
 
 
