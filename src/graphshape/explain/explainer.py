@@ -77,7 +77,8 @@ class Explainer:
             [],
         )
         only = self.calibration.only.code if self.calibration.only else None
-        for k, similar in enumerate(self.reference.similar(self.store, rows, MOST_SIMILAR, only)):
+        count = 0 if self.store.task.is_sequential else MOST_SIMILAR  # only amounts could be alike
+        for k, similar in enumerate(self.reference.similar(self.store, rows, count, only)):
             case = replace(cases[k], row=int(rows[k]))
             reasons, cited = self._reasons(case, facts)
             graph, first = self._graph_of(case.row)
