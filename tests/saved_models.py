@@ -74,6 +74,7 @@ def write():
     stacking.FEWEST_TO_DROP, weights.EVIDENCE, weights.SHRINKAGE = np.inf, 0, 1e4
     small = {"folds": 2, "random_state": 0}
     for_ledgers = ["trees on transfers", "logistic regression with nearby labels"]
+    for_ledgers += ["TRI-GNN with nearby labels"]
     left_out = ["TRI-GNN", *for_ledgers]
     node_learners = [
         k

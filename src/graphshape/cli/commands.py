@@ -28,7 +28,7 @@ app.add_typer(evaluate, name="evaluate")
 
 PLACE = groups.threads, groups.scheduler
 READING = groups.reading, groups.edge_features, groups.id_column
-RUNNING = groups.seed, *PLACE, groups.device
+RUNNING = groups.effort, groups.seed, *PLACE, groups.device
 LEARNING = (
     *READING,
     groups.direction,

@@ -241,6 +241,14 @@ def scheduler(
 ) -> None: ...
 
 
+def effort(
+    effort: Annotated[str, option("quick|normal|best", "How much to try.", RUNNING)] = "normal",
+    time_limit: Annotated[
+        float | None, option("SECONDS", "Then keep the best model so far.", RUNNING)
+    ] = None,
+) -> None: ...
+
+
 def device(
     device: Annotated[str, option("cpu|cuda", "Where networks train.", RUNNING)] = "cpu",
 ) -> None: ...

@@ -3,6 +3,8 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import batched
+from time import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ import pandas as pd
 
 from graphshape.features import FeatureFamily, FeatureStore
 from graphshape.learners.base import Predictor, TrainingSet
-from graphshape.runtime.parallel import map_jobs
+from graphshape.runtime.parallel import jobs_at_once, map_jobs
 from graphshape.runtime.progress import step, within
 from graphshape.tasks.folds import UNKNOWN, FoldPlan
 
@@ -47,6 +49,18 @@ def cross_fit[Model: Predictor](
     return map_jobs(_fit_and_predict, jobs, None, nodes_per_job, (store,), finished)
 
 
+def fit_in_time[Model: Predictor](
+    store: FeatureStore, jobs: Sequence[FoldJob[Model]], nodes_per_job: int
+) -> list[FoldResult[Model]]:
+    """As `cross_fit`, for the leading jobs that start before their deadline; the first always."""
+    deadline, results = jobs[0].training.deadline if jobs else np.inf, list[FoldResult[Model]]()
+    size = len(jobs) if deadline == np.inf else jobs_at_once(len(jobs), None, nodes_per_job)
+    for wave in batched(jobs, max(size, 1), strict=False):
+        if not results or time() < deadline:
+            results += cross_fit(store, wave, nodes_per_job)
+    return results
+
+
 def _fit_and_predict(store: FeatureStore, job: FoldJob[Any]) -> FoldResult[Any]:
     step(job.title)
     probabilities = np.empty((0, job.training.n_classes))
@@ -67,6 +81,7 @@ def training_set(
     """Return a training set with the plan's labels of these rows, and of no others."""
     labels = (pd.Series(plan.codes[rows], rows).sort_index() for rows in (train, validation))
     sizes, labelled = (len(plan.codes), len(plan.classes)), np.flatnonzero(plan.codes != UNKNOWN)
+    limits: dict[str, Any] = {"effort": plan.effort, "deadline": plan.deadline}
     return TrainingSet(
-        next(labels), next(labels), *sizes, seed, labelled, families, weights=plan.weights
+        next(labels), next(labels), *sizes, seed, labelled, families, weights=plan.weights, **limits
     )

@@ -76,9 +76,9 @@ class Ensemble:
     contacts: dict[int, float] = field(default_factory=dict)
 
     @classmethod
-    def of_one(cls, key: str, fits: list[Learner], n_classes: int) -> Self:
+    def of_one(cls, key: str, fits: list[Learner], n_classes: int, density: float) -> Self:
         """Return the plain average of one learner's fits."""
-        return cls([Member(key, fits, np.ones(2))], np.zeros((2, n_classes)), 1.0, 1e-30)
+        return cls([Member(key, fits, np.ones(2))], np.zeros((2, n_classes)), density, 1e-30)
 
     def weighted_members(self, known: np.ndarray) -> list[tuple[Member, float]]:
         """Return the members that count with these labels known, each with its factor."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from time import time
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from graphshape.ensemble.cross_fit import FoldJob, FoldResult, cross_fit, training_set
+from graphshape.ensemble.cross_fit import FoldJob, FoldResult, fit_in_time, training_set
 from graphshape.ensemble.model import Ensemble, Member
 from graphshape.ensemble.weights import Weights, log_losses
 from graphshape.features import FeatureFamily, FeatureStore
@@ -17,6 +18,8 @@ from graphshape.runtime.parallel import jobs_at_once
 from graphshape.tasks.folds import FoldPlan, fold_without
 
 FEWEST_TO_DROP = 50  # holdout rows, before any learner is dropped
+# Few rows drop learners by chance. Unless rows are nodes, they also make a learner cheap to keep.
+PATIENCE_IF_CHEAP = 4
 NEGLIGIBLE, WORTH_ITS_COST = 0.03, 0.15  # shares of the weight
 CLEAR_GAP = 2.0  # standard errors
 
@@ -69,10 +72,11 @@ def fit_blend(
     """Return the blend, the evidence for its weights, and a row of figures for each learner."""
     final_seed, *seeds = random.randint(2**31, size=len(plan.folds) + 1).tolist()
     splits = _splits(plan, seeds)
+    records = [_Record(learner) for learner in learners]
+    kept = _cross_validate(store, records, families, plan, splits)
+    splits, records = splits[: len(kept[0].logits)], [r for r in records if r.logits]
     rows = np.concatenate([fold.holdout for fold in splits])
-    truth, records = plan.codes[rows], [_Record(learner) for learner in learners]
-
-    kept = _cross_validate(store, records, families, plan, splits, truth)
+    truth = plan.codes[rows]
     counts = None if plan.weights is None else plan.weights[rows]
     logits, weights = _fit_weights(kept, truth, counts)
     factors = dict(zip(kept, np.transpose([each.factors for each in weights]), strict=True))
@@ -81,6 +85,7 @@ def fit_blend(
     if len(plan.folds[0].held_out):
         final = _Split("on all labels", plan.trainable, rows[:0], rows[:0], final_seed)
         to_refit = [r for r in _with_teachers(used, kept) if not r.learner.stops_early]
+        to_refit = to_refit if time() < plan.deadline else []
         for (record, _), result in _fit_splits(store, to_refit, families, plan, [final]).items():
             record.fits = [result.model]
 
@@ -116,20 +121,29 @@ def _cross_validate(
     families: Sequence[FeatureFamily],
     plan: FoldPlan,
     splits: list[_Split],
-    truth: np.ndarray,
 ) -> list[_Record]:
-    """Fill the records fold by fold, and return those that were never dropped."""
-    done = 0
-    while done < len(splits):
+    """Fill the records fold by fold, and return those that were never dropped.
+
+    At the deadline, the first fold keeps the learners that it has fitted. A later one counts only
+    if it is whole.
+    """
+    done, truth = 0, plan.codes[np.concatenate([fold.holdout for fold in splits])]
+    fewest = FEWEST_TO_DROP * (1 if store.task.rows_are_nodes else PATIENCE_IF_CHEAP)
+    while done < len(splits) and not (done and time() > plan.deadline):
         # Most are dropped after the first fold. Later ones may run together: the result is equal.
         count = jobs_at_once(len(splits) - done, None, store.task.graph.n_nodes) if done else 1
         results = _fit_splits(store, records, families, plan, batch := splits[done : done + count])
         for fold in batch:
+            fitted = [record for record in records if (record, fold.name) in results]
+            if done and len(fitted) < len(records):
+                return records
+            records = fitted
             for record in records:
                 record.fits.append(results[record, fold.name].model)
                 record.logits.append(centred_logits(results[record, fold.name].probabilities))
             done += 1
-            records = _promising(records, truth) if done < len(splits) else records
+            if done < len(splits) and sum(map(len, records[0].logits)) >= fewest:
+                records = _promising(records, truth, plan.effort)
     return records
 
 
@@ -140,7 +154,7 @@ def _fit_splits(
     plan: FoldPlan,
     splits: list[_Split],
 ) -> dict[tuple[_Record, str], FoldResult[Learner]]:
-    """Fit each learner on each split: the slowest first, and those with teachers last."""
+    """Fit each learner on each split, those with teachers last, as far as the deadline allows."""
     results: dict[tuple[_Record, str], FoldResult[Learner]] = {}
 
     def job(learner: Learner, fold: _Split) -> FoldJob[Learner]:
@@ -162,18 +176,21 @@ def _fit_splits(
         model = learner if training.train.nunique() > 1 else ClassPrior()
         return FoldJob(model, training, fold.holdout, f"Training {learner.key}, {fold.name}")
 
-    slowest_first = sorted(
-        records, key=lambda r: (not r.learner.stops_early, not r.learner.expensive)
-    )
+    # Threads finish together if the slowest start first, but a deadline needs something in hand.
+    order = sorted(records, key=lambda r: (not r.learner.stops_early, not r.learner.expensive))
+    if plan.deadline < np.inf:
+        order = sorted(
+            records,
+            key=lambda r: (bool(r.learner.teachers), r.learner.stops_early, r.learner.expensive),
+        )
+        first = min(order, key=lambda r: r.learner.reads_labels, default=None)
+        order.sort(key=lambda r: r is not first)
     for has_teachers in (False, True):
-        wave = [
-            (r, f)
-            for r in slowest_first
-            if bool(r.learner.teachers) == has_teachers
-            for f in splits
-        ]
-        fitted = cross_fit(store, [job(r.learner, f) for r, f in wave], store.task.graph.n_nodes)
-        results |= zip([(record, fold.name) for record, fold in wave], fitted, strict=True)
+        wave = [(r, f) for r in order if bool(r.learner.teachers) == has_teachers for f in splits]
+        if has_teachers and time() > plan.deadline:
+            break
+        fitted = fit_in_time(store, [job(r.learner, f) for r, f in wave], store.task.graph.n_nodes)
+        results |= zip([(record, fold.name) for record, fold in wave], fitted, strict=False)
     return results
 
 
@@ -193,18 +210,16 @@ def _fit_weights(
     ]
 
 
-def _promising(records: list[_Record], truth: np.ndarray) -> list[_Record]:
+def _promising(records: list[_Record], truth: np.ndarray, effort: str) -> list[_Record]:
     """Drop the learners that earn next to no weight and lose clearly, or do not earn their cost."""
     truth = truth[: sum(map(len, records[0].logits))]
-    if len(truth) < FEWEST_TO_DROP:
-        return records
     logits, weights = _fit_weights(records, truth)
     shares = np.max([each.shares for each in weights], axis=0)
     blended, kept = log_losses(weights[0].combine(logits), truth), []
     for place, record in enumerate(records):
         gaps = log_losses(weights[0].inverse_temperatures[place] * logits[place], truth) - blended
         is_behind = gaps.mean() > CLEAR_GAP * gaps.std() / len(gaps) ** 0.5
-        if record.learner.expensive:
+        if record.learner.expensive and effort != "best":
             is_hopeless = shares[place] < WORTH_ITS_COST
         else:
             is_hopeless = shares[place] < NEGLIGIBLE and is_behind

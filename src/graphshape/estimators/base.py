@@ -1,6 +1,7 @@
 """What all estimators share: fitting an ensemble, checking new data, and saving."""
 
 from dataclasses import KW_ONLY, dataclass, replace
+from time import time
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -31,7 +32,8 @@ from graphshape.graph.ids import Labels, has_one_class, locate_labels, position_
 from graphshape.io.output import publish
 from graphshape.io.table import FilePath
 from graphshape.persist.files import model_files
-from graphshape.runtime.errors import InputError, listed
+from graphshape.runtime.effort import QUICK_FOLDS, check_effort
+from graphshape.runtime.errors import InputError, check_count, listed
 from graphshape.runtime.parallel import bounded
 from graphshape.runtime.progress import note
 from graphshape.runtime.state import State, from_plain, to_plain
@@ -49,6 +51,8 @@ class RunSettings:
     class_weight: Any = None
     prevalence: Any = None
     folds: int = 5
+    effort: str = "normal"
+    time_limit: float | None = None
     random_state: Any = None
     n_jobs: int | None = None
     device: str = "cpu"
@@ -75,6 +79,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
     class_weight: Any
     prevalence: Any
     folds: int
+    effort: str
+    time_limit: float | None
     random_state: Any
     n_jobs: int | None
     device: str
@@ -131,6 +137,26 @@ class Estimator(ClassifierMixin, BaseEstimator):
         store = self._checked(data, allow_drift=True)
         with bounded(self.n_jobs):
             return self.reference_.drift(store)
+
+    def embed(
+        self,
+        data: Any,
+        known: Labels | None = None,
+        *,
+        same_ids: bool = False,
+        allow_drift: bool = False,
+    ) -> pd.DataFrame:
+        """Return a learned vector for each row, by id, for any data with like columns.
+
+        A network gives its last hidden layer, and any other member of a blend its logits. Where a
+        member has a fit per fold, the first is used. Arguments are as for `predict_proba`.
+        """
+        store = self._checked(data, allow_drift)
+        with all_bounded(self.n_jobs):
+            codes = self._informative(store, self.known_codes(store, known, same_ids))
+            parts = {m.key: m.fits[0].embed(store, codes) for m in self.ensemble_.members}
+        names = [f"{key} {k}" for key, part in parts.items() for k in range(part.shape[1])]
+        return pd.DataFrame(np.hstack([*parts.values()], dtype=np.float32), store.task.ids, names)
 
     def save(self, folder: FilePath) -> None:
         """Write the fitted model in plain formats, for `graphshape.load`."""
@@ -207,6 +233,10 @@ class Estimator(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Fit on labels by position. `about` has `groups`, `times` and `sample_weight`."""
         task, random = store.task, check_random_state(self.random_state)
+        check_effort(self.effort, self.time_limit)
+        check_count("folds", self.folds, 1)
+        n_folds = min(self.folds, QUICK_FOLDS) if self.effort == "quick" else self.folds
+        deadline = time() + (self.time_limit or np.inf)
         held = None if validation is None else locate_labels(validation, task.ids)
         labels, groups, times, weights = about_rows(task.ids, labels, held is not None, **about)
         is_one_class, drawn = (
@@ -223,21 +253,22 @@ class Estimator(ClassifierMixin, BaseEstimator):
             past = FeatureStore(task.with_transfers(kept), store.device)
         with all_bounded(self.n_jobs):
             if held is None:
-                note_rare_classes(labels, self.folds)
+                note_rare_classes(labels, n_folds)
                 shape = getattr(self, "shape", True)
                 inferred, are_rings = holdout_groups(past, labels, shape, drawn)
                 groups = inferred if groups is None else groups
             if is_one_class:
                 suspects = suspects_among(past, labels, drawn, groups, families, random)
                 labels = labels.drop(suspects)
-            plan = plan_folds(len(task.ids), labels, held, self.folds, random, groups, times)
+            plan = plan_folds(len(task.ids), labels, held, n_folds, random, groups, times)
             self.classes_, codes = plan.classes, pd.Series(plan.codes)
             self.labels_ = codes[plan.trainable].set_axis(task.ids[plan.trainable])
             self.fingerprint_, self.schema_ = task.fingerprint, Schema.of(task.graph)
             log_weights = log_class_weights(self.class_weight, plan.classes, self.labels_)
             given_prevalence(self.prevalence, plan.classes, 0)
+            plan = replace(plan, weights=weights, effort=self.effort, deadline=deadline)
             rows, held_out, as_final = self._fit_ensemble(
-                past, replace(plan, weights=weights), families, random, not are_rings
+                past, plan, families, random, not are_rings
             )
             known = self.known_codes(store)
             raw = self.probabilities_ if past is store else self._infer(store, known)
@@ -248,6 +279,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
                 only = OneClass.of(plan.codes, rows[~np.isin(rows, drawn)], groups)
                 self.calibration_ = replace(self.calibration_, only=only)
             self._fit_calibration(store, raw, plan.codes)
+        if time() > deadline:
+            note("The time limit was reached, so this is the best model that there was by then.")
         self.probabilities_, self.held_out_ = self.calibration_(raw), np.sort(rows)
         self.held_out_groups_ = len(rows if groups is None else np.unique(groups[rows]))
         self.out_of_fold_ = self.probabilities_.copy()

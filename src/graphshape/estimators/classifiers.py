@@ -39,6 +39,8 @@ class Blend(BlendSettings, Estimator):
     """Stacking of the learners that serve the estimator's task."""
 
     def _is_default(self, learner: Learner, store: FeatureStore, training: TrainingSet) -> bool:
+        if self.effort == "quick" and (learner.stops_early or learner.teachers):
+            return False
         return (self.shape or not learner.uses_shape) and learner.is_default(store, training)
 
     def _fit(
@@ -115,14 +117,17 @@ class NodeClassifier(RunSettings, Blend, NodeEstimator):
         learners: what to try, in place of the usual choice. Each is a key of `learners.LEARNERS`,
             a scikit-learn classifier or pipeline, a pair of a name and one of those, one of our
             two networks with your settings, or your own `Learner`.
-        features: the columns that trees and scikit-learn's classifiers read. Each is a key of
-            `features.FAMILIES`, or your own `FeatureFamily`.
+        features: the columns that trees, TRI-GNN's messages and scikit-learn's classifiers read.
+            Each is a key of `features.FAMILIES`, or your own `FeatureFamily`.
         shape: whether TRI-GNN, persistence and cycles are among the usual choices.
         text_model: a sentence-transformers model, by name or folder, that embeds text and memos.
         class_weight: "balanced", or weights by class, by which the probabilities are multiplied.
         prevalence: the rarest class's share among the unlabelled, or `{class: share}`. By default
             it is estimated; "labels" takes the labels for a random sample.
         folds: without `validation`, the weights come from this many folds of the labels.
+        effort: "quick" leaves the two networks out and uses three folds. "best" searches TRI-GNN's
+            depth and width, and keeps any member that helps, whatever it costs.
+        time_limit: seconds after which `fit` starts nothing more, and returns the best so far.
 
     Attributes:
         classes_: the labels, in the order of `predict_proba`'s columns.
@@ -153,7 +158,8 @@ class GraphClassifier(RunSettings, GraphBlendSettings, Blend, GraphEstimator):
     """Labels whole graphs with a blend of trees, Weisfeiler-Lehman kernels and SA-GCN.
 
     Args:
-        learners, features, text_model, class_weight, prevalence: as for `NodeClassifier`.
+        learners, features, text_model, class_weight, prevalence, effort, time_limit: as for
+            `NodeClassifier`.
         shape: whether persistence and cycles are among the usual features.
         adversarial: whether SA-GCN is SA-GCN+; "auto" says yes where that is cheap.
         folds: without `validation`, the weights come from this many folds of the labels.

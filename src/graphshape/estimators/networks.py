@@ -1,22 +1,32 @@
 """The papers' two networks as estimators: one network per fold, averaged."""
 
 from dataclasses import dataclass, fields
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from graphshape.ensemble.cross_fit import FoldJob, cross_fit, training_set
+from graphshape.ensemble.cross_fit import FoldJob, fit_in_time, training_set
 from graphshape.ensemble.model import Ensemble
 from graphshape.estimators.base import Estimator, HeldOut, RunSettings
 from graphshape.estimators.graphs import GraphEstimator
 from graphshape.estimators.nodes import NodeEstimator
 from graphshape.features import FeatureFamily, FeatureStore
 from graphshape.features.relations import diagrams_by, resolve_rule
+from graphshape.graph.ids import Labels
 from graphshape.learners import Learner
 from graphshape.learners.sa_gcn import SAGCNLearner, SAGCNSettings
-from graphshape.learners.tri_gnn import TRIGNNLearner, TRIGNNSettings
+from graphshape.learners.tri_gnn import (
+    TRIGNNLearner,
+    TRIGNNSettings,
+    TRIGNNWithLabels,
+    is_worth_reading,
+    needs_series,
+)
 from graphshape.runtime.parallel import bounded
 from graphshape.runtime.progress import step
+from graphshape.runtime.torch_state import all_bounded
 from graphshape.tasks.folds import UNKNOWN, FoldPlan
 from graphshape.topology import sampled_distances
 from graphshape.topology.planning import Reach
@@ -38,27 +48,34 @@ class NetworkEstimator(Estimator):
         random: np.random.RandomState,
         reads_labels: bool,
     ) -> HeldOut:
-        learner, folds = self.learner(), plan.folds
+        learner, folds = self._learner_for(plan, reads_labels), plan.folds
         trainings = [
-            training_set(plan, f.train, f.validation, random.randint(2**31)) for f in folds
+            training_set(plan, f.train, f.validation, random.randint(2**31), families)
+            for f in folds
         ]
         learner.prepare(store, trainings[0])
-        title, no_rows = (
-            f"Training {len(folds)} network{'s' * (len(folds) > 1)}",
-            folds[0].train[:0],
-        )
-        jobs = [FoldJob(learner, training, no_rows, title) for training in trainings]
-        fits = [result.model for result in cross_fit(store, jobs, self._nodes_per_fold(store))]
-        self.ensemble_ = Ensemble.of_one(learner.key, fits, len(plan.classes))
+        title = f"Training {len(folds)} network{'s' * (len(folds) > 1)}"
+        jobs = [
+            FoldJob(learner, training, fold.held_out[: None if learner.reads_labels else 0], title)
+            for training, fold in zip(trainings, folds, strict=True)
+        ]
+        results = fit_in_time(store, jobs, self._nodes_per_fold(store))
+        fits, folds = [result.model for result in results], folds[: len(results)]
+        known = training_set(plan, plan.trainable, plan.trainable[:0]).known
+        density = float(np.mean(known != UNKNOWN)) if learner.reads_labels else 1.0
+        self.ensemble_ = Ensemble.of_one(learner.key, fits, len(plan.classes), density)
 
-        by_fold = self._predict_each(store, np.full(len(plan.codes), UNKNOWN))
-        self.probabilities_ = by_fold.mean(axis=0)
-        held_out = [each[fold.held_out] for fold, each in zip(folds, by_fold, strict=True)]
-        rows, predicted = (
-            np.concatenate([fold.held_out for fold in folds]),
-            np.concatenate(held_out),
-        )
-        return HeldOut(rows, predicted, np.array([predicted] * 2))
+        by_fold = self._predict_each(store, np.full(len(known), UNKNOWN))
+        rows = np.concatenate([fold.held_out for fold in folds])
+        unaided = np.concatenate([p[f.held_out] for f, p in zip(folds, by_fold, strict=True)])
+        self.probabilities_, aided = by_fold.mean(axis=0), unaided
+        if learner.reads_labels:
+            self.probabilities_ = self._infer(store, known)
+            aided = np.concatenate([result.probabilities for result in results])
+        return HeldOut(rows, aided, np.array([aided, unaided]))
+
+    def _learner_for(self, plan: FoldPlan, may_read_labels: bool) -> Learner:
+        return self.learner()
 
     def _infer(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
         return self._predict_each(store, known).mean(axis=0)
@@ -74,7 +91,8 @@ class TRIGNN(RunSettings, TRIGNNSettings, NetworkEstimator, NodeEstimator):
 
     After Chen, Coskunuzer and Gel, "Topological Relational Learning on Graphs" (2021).
     `structure`, `mu`, `add`, `shape_weight`, `drop` and `alpha` each take a value, a list of
-    candidates for validation to choose from, or "auto" for the usual candidates.
+    candidates for validation to choose from, or "auto". Under "auto", TIMR and STAN are channels
+    with learned gates; see `gates`.
     `TRIGNN.literal()` is the paper's form.
 
     Args:
@@ -93,15 +111,22 @@ class TRIGNN(RunSettings, TRIGNNSettings, NetworkEstimator, NodeEstimator):
         sigma, rho: the generalised Laplacian's exponents.
         mu, depth: the series runs to the power ceil(depth * mu); 0 leaves it out.
         propagate: where the series acts: in "every" layer, only the "first", or only the "last".
-            "auto" takes the last for wide, sparse features and else the first.
+            Or "messages": residual layers that pass messages by direction, amount and time, and
+            train on sampled neighbours where the graph is large. "auto" takes those from 1,000
+            labels on. With fewer it takes "last" for words, and else the better of "messages"
+            and "first". A value for any setting of the series rules messages out.
         layers, hidden, branches: the network's depth, a branch's width, and their number.
         consistency: weight of a loss that keeps unlabelled nodes' predictions steady under
-            dropout. It applies unless propagation is absent or only in the first layer.
+            dropout. It applies where the series acts in the last layer, or in every one.
+        weight_decay: "auto" falls as the labels grow in number.
         folds: without `validation`, this many networks each leave out a share of the labels.
+        effort: "quick" leaves out the gated TIMR and STAN. "best" also tries deeper and wider
+            networks, and from 1,000 labels on passes known labels along with the messages.
+        time_limit: seconds after which `fit` stops training, and returns the best so far.
 
     Attributes:
         classes_: the labels, in the order of `predict_proba`'s columns.
-        choices_: the settings that each fold chose.
+        choices_: the settings that each fold chose, and its gates' means over labelled nodes.
         reach_: the hops and the cap on size used to describe nodes.
         probabilities_: (n, classes) on the fitted graph.
         out_of_fold_: the same, but a labelled node's come from the network that never saw its
@@ -132,7 +157,28 @@ class TRIGNN(RunSettings, TRIGNNSettings, NetworkEstimator, NodeEstimator):
         return Reach(self.choices_[0]["hops"], self.choices_[0]["max_size"])
 
     def learner(self) -> TRIGNNLearner:
-        return TRIGNNLearner(_settings(TRIGNNSettings, self), most_labels=None)
+        return TRIGNNLearner(settings=_settings(TRIGNNSettings, self))
+
+    def gates(self, graph: Any, known: Labels | None = None, **options: bool) -> pd.DataFrame:
+        """Return how far each node's gate for each channel is open, from 0 to 1, by id.
+
+        It is the mean over the layers and the folds. Arguments are as for `predict_proba`.
+        """
+        store = self._checked(graph, options.pop("allow_drift", False))
+        codes, ids = self.known_codes(store, known, **options), store.task.ids
+        fits = [fit for fit in self.ensemble_.members[0].fits if isinstance(fit, TRIGNNLearner)]
+        with all_bounded(self.n_jobs):
+            gates = [fit.outputs(store, np.arange(len(ids)), codes)[1] for fit in fits]
+        names = (fit.inputs.channels.names for fit in fits)
+        return (
+            pd.concat(map(pd.DataFrame, gates, repeat(ids), names)).groupby(level=0).mean().loc[ids]
+        )
+
+    def _learner_for(self, plan: FoldPlan, may_read_labels: bool) -> Learner:
+        is_free = self.propagate in ("auto", "messages") and not needs_series(self)
+        if may_read_labels and is_free and is_worth_reading(self.effort, len(plan.trainable)):
+            return TRIGNNWithLabels(settings=_settings(TRIGNNSettings, self))
+        return self.learner()
 
     def sample_distances(self, graph: Any) -> np.ndarray:
         """Return the sampled distances between nodes that `add` and `drop` are quantiles of."""
@@ -154,6 +200,10 @@ class SAGCN(RunSettings, SAGCNSettings, NetworkEstimator, GraphEstimator):
         width, field, channels, dimensions, signed, teleport: as in `structure.align`. The paper's
             channels are "pagerank", "degree", "spectral" and "attributes".
         adversarial: also train on perturbed inputs; this is the paper's SA-GCN+.
+        times: whether each node also gets the times of its first and last transfers, as shares
+            of its graph's span. The means of its edges' columns it gets anyway.
+        pooling: "tri" also pools over each graph's distinct shapes; see `nn.TRIPooling`.
+        alignment: "learned" orders each field's members by a score that is trained with the rest.
         epsilon: the perturbation's size, in standard deviations of a channel.
         alpha: the weight of the unperturbed loss.
         hidden: the number of filters.

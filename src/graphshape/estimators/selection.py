@@ -31,6 +31,8 @@ def chosen_learners(
     if choices is None:
         usual = (each for each in offered.values() if is_default(each, store, training))
         learners = [each for each in usual if each.applies(store, training)]
+        keys = {each.key for each in learners}
+        learners = [each for each in learners if not each.teachers or keys & set(each.teachers)]
     else:
         learners = [as_learner(choice, offered) for choice in as_list(choices)]
         _check(learners, store, training)

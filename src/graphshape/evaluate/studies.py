@@ -44,9 +44,12 @@ class Experiment:
 
 def network_of(model: Model) -> Model:
     """Return a blend's TRI-GNN or SA-GCN, standing alone; for any other model, the model."""
-    if isinstance(model.estimator, GraphClassifier):
-        return Model(SAGCN(adversarial=model.estimator.adversarial is True))
-    return Model(TRIGNN()) if isinstance(model.estimator, NodeClassifier) else model
+    if not isinstance(blend := model.estimator, GraphClassifier | NodeClassifier):
+        return model
+    limits: dict[str, Any] = {"effort": blend.effort, "time_limit": blend.time_limit}
+    if isinstance(blend, GraphClassifier):
+        return Model(SAGCN(adversarial=blend.adversarial is True, **limits))
+    return Model(TRIGNN(**limits))
 
 
 def check_variable(model: Model, study: str) -> None:

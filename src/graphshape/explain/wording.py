@@ -30,6 +30,7 @@ PATTERNS = {
     "sender's labels": "the known labels of the sender's earlier transfers",
     "receiver's labels": "the known labels of the receiver's earlier transfers",
     "latest label": "the time since the last transfer with such a label",
+    "neighbours' predictions": "what its unlabelled partners seem to be",
     "layout": "its overall layout",
     "fields": "the transfers around its most important nodes",
     "neighbours' shapes": "the shapes of its neighbours' surroundings",

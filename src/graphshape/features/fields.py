@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from graphshape.features.encoding import Scale, TableEncoder
 from graphshape.features.flows import edge_column_means
@@ -12,6 +13,8 @@ from graphshape.runtime.progress import step
 from graphshape.runtime.ragged import entries_of
 from graphshape.structure.alignment import Alignment, align
 from graphshape.structure.fields import PADDING
+from graphshape.structure.relative_times import relative_times
+from graphshape.topology import ego_diagrams
 
 FIELDS_AT_ONCE = 2048  # these stay in the processor's cache while their channels are filled
 
@@ -33,8 +36,9 @@ class FieldEncoder:
     spectral_weight: float = 0.2
 
     @classmethod
-    def fit(cls, aligned: Alignment, graphs: np.ndarray) -> Self:
-        """Fit on the graphs at these positions."""
+    def fit(cls, aligned: Alignment, graphs: np.ndarray | None = None) -> Self:
+        """Fit on the graphs at these positions; by default on all."""
+        graphs = np.arange(len(aligned.offsets) - 1) if graphs is None else graphs
         _, rows = entries_of(aligned.offsets, graphs)
         members = aligned.members[rows]
         used = np.flatnonzero(np.bincount(members[members != PADDING]))
@@ -81,7 +85,12 @@ class FieldEncoder:
 
 @dataclass(frozen=True)
 class FieldLayout:
-    """The arguments of `structure.align`, and the encoder of edge columns for further channels."""
+    """The arguments of `structure.align`, and what further channels there are.
+
+    Attributes:
+        edge_encoder: of the edge columns, whose means each node gets.
+        with_times: whether each node gets `relative_times`.
+    """
 
     width: int
     field: int
@@ -90,15 +99,24 @@ class FieldLayout:
     signed: bool
     teleport: float
     edge_encoder: TableEncoder | None
+    with_times: bool
 
 
 @cached_briefly
 def aligned_fields(store: FeatureStore, layout: FieldLayout) -> Alignment:
     graphs, encoder = store.task.data, layout.edge_encoder
     step(f"Aligning {len(graphs):,} graphs")
-    extra = None if encoder is None else edge_column_means(graphs.union, encoder)
+    parts = [] if encoder is None else [edge_column_means(graphs.union, encoder)]
+    parts += [relative_times(graphs)] if layout.with_times else []
+    extra = pd.concat(parts, axis=1) if parts else None
     options = {name: getattr(layout, name) for name in ("dimensions", "signed", "teleport")}
     return align(graphs, layout.width, layout.field, layout.channels, extra=extra, **options)
+
+
+@cached_briefly
+def field_shapes(store: FeatureStore, layout: FieldLayout) -> np.ndarray:
+    """Return a number per field. Those whose first nodes have equal 2-hop diagrams share one."""
+    return ego_diagrams(store.task.graph, 2).shapes[aligned_fields(store, layout).members[:, 0]]
 
 
 @cached_briefly

@@ -61,6 +61,8 @@ BY_DIRECTION = {
     "min_amount": Meaning("smallest amount {}", "amount"),
     "max_amount": Meaning("largest amount {}", "amount"),
     "amount_spread": Meaning("usual difference between two amounts {}", "factor"),
+    "first_time": Meaning("time of the first transfer {}, from 0 at the graph's start to 1"),
+    "last_time": Meaning("time of the last transfer {}, from 0 at the graph's start to 1"),
     "negative_share": Meaning("share of negative amounts {}"),
     "mean_repeats": Meaning("transfers {} per partner"),
     "max_repeats": Meaning("most transfers {} with one partner"),

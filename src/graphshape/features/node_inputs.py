@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from graphshape.features.attributes import attribute_encoder, encoded_attributes
+from graphshape.features.channels import Channels
 from graphshape.features.columns import Column, encoded_names
 from graphshape.features.encoding import Encoder, SparseEncoder, TableEncoder
 from graphshape.features.flows import (
@@ -22,6 +23,7 @@ from graphshape.features.persistence import Persistence, PersistenceState
 from graphshape.features.registry import FittedFamily
 from graphshape.features.relations import ShapeRule
 from graphshape.features.store import FeatureStore, cached, cached_briefly
+from graphshape.features.table import FeatureTable
 from graphshape.features.timing import Windows
 from graphshape.structure.products import means_over, product
 from graphshape.tasks.nodes import neighbours_by_direction
@@ -30,7 +32,10 @@ from graphshape.topology.planning import Reach
 
 @dataclass(frozen=True)
 class NodeEncoder:
-    """The scales of a node's inputs. Those of flows and shape are `None` if neither is read."""
+    """The scales of a node's inputs. Those of flows and shape are `None` if neither is read.
+
+    `others` holds further families, such as those in time, which only message passing reads.
+    """
 
     persistence: PersistenceState
     period: Windows
@@ -39,6 +44,7 @@ class NodeEncoder:
     edges: TableEncoder | None
     flows: TableEncoder | None = None
     shapes: TableEncoder | None = None
+    others: FeatureTable | None = None
 
     @property
     def has_words(self) -> bool:
@@ -52,7 +58,7 @@ class NodeEncoder:
             else encoded_attributes(store, self.attributes)
         )
 
-    def names(self, structure: bool) -> list[Column]:
+    def names(self, store: FeatureStore, structure: bool) -> list[Column]:
         """Return a `Column` for each column of `transform`."""
         attributes = encoded_names("attribute", self.attributes)
         if not structure:
@@ -63,7 +69,8 @@ class NodeEncoder:
         sides = ("receivers", "senders") if self.directed else ("neighbours",)
         means = [replace(column, summary="mean", over=side) for side in sides for column in pooled]
         shapes = encoded_names("shape", self.shapes)
-        return [*attributes, *flows, *shapes, *means, Column("constant", "")]
+        others = [] if self.others is None else self.others.transform(store).names
+        return [*attributes, *flows, *shapes, *means, *others, Column("constant", "")]
 
 
 @dataclass(frozen=True)
@@ -98,10 +105,13 @@ class TRIInputs:
     settings: PropagationSettings
     rule: ShapeRule
     choice: Choice
+    channels: Channels
 
 
 @cached
-def fit_node_encoder(store: FeatureStore, reach: Reach, structure: bool) -> NodeEncoder:
+def fit_node_encoder(
+    store: FeatureStore, reach: Reach, structure: bool, others: FeatureTable | None = None
+) -> NodeEncoder:
     persistence, directed = PersistenceState(reach), store.task.graph.directed
     encoder = NodeEncoder(
         persistence, fit_period(store), directed, attribute_encoder(store), edge_encoder(store)
@@ -109,7 +119,7 @@ def fit_node_encoder(store: FeatureStore, reach: Reach, structure: bool) -> Node
     if not structure:
         return encoder
     flows, shapes = map(TableEncoder.fit, _flows_and_shapes(store, encoder))
-    return replace(encoder, flows=flows, shapes=shapes)
+    return replace(encoder, flows=flows, shapes=shapes, others=others)
 
 
 def append_columns(features: Any, columns: np.ndarray) -> Any:
@@ -137,6 +147,8 @@ def _with_structure(store: FeatureStore, encoder: NodeEncoder) -> Any:
         flows.append(edge_column_means(graph, encoder.edges).to_numpy())
     pooled = np.hstack(flows if encoder.has_words else [*flows, attributes])
     means = [product(means_over(side), pooled) for side in neighbours_by_direction(graph).values()]
+    if encoder.others is not None:
+        means.append(np.nan_to_num(encoder.others.transform(store).values))
     constant = np.ones((graph.n_nodes, 1), dtype=np.float32)  # all else may be empty
     return append_columns(
         attributes, np.hstack([*flows, encoder.shapes(raw_shapes), *means, constant])

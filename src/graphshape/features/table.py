@@ -41,15 +41,18 @@ class FeatureTable:
     selected: list[int] | None
 
     @classmethod
-    def fit(cls, store: FeatureStore, families: Sequence[FeatureFamily]) -> Self:
+    def fit(
+        cls, store: FeatureStore, families: Sequence[FeatureFamily], pools: bool = True
+    ) -> Self:
         """Fit the families and their scales, and leave out constant and repeated columns."""
         fitted = [FittedFamily.fit(store, family) for family in families]
-        return store.get(
-            "table layout", tuple(map(digest, fitted)), lambda: cls._fit(store, fitted)
-        )
+        key, poolings = (pools, *map(digest, fitted)), store.task.poolings if pools else {}
+        return store.get("table layout", key, lambda: cls._fit(store, fitted, poolings))
 
     @classmethod
-    def _fit(cls, store: FeatureStore, families: list[FittedFamily]) -> Self:
+    def _fit(
+        cls, store: FeatureStore, families: list[FittedFamily], poolings: dict[str, list[str]]
+    ) -> Self:
         tables = [family.transform(store) for family in families]
         stride = 1 + len(store.task.ids) // MOST_SAMPLED * store.task.is_sequential
         encoders = [
@@ -58,7 +61,7 @@ class FeatureTable:
             else None
             for f, t in zip(families, tables, strict=True)
         ]
-        layout = cls(families, encoders, [], [], store.task.poolings, None)
+        layout = cls(families, encoders, [], [], poolings, None)
         if store.task.is_sequential:
             return layout
         by_node = layout._encode(store, per_node=True)

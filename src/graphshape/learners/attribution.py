@@ -46,6 +46,15 @@ class Attribution:
             if effect and node != self.row:
                 self.nodes[node] += effect
 
+    def add_cells(self, nodes: np.ndarray, names: list[Column], effects: np.ndarray) -> None:
+        """Add the (nodes, columns) effects of some nodes' inputs, the row's own among them."""
+        self.add_nodes(nodes, effects.sum(axis=1))
+        self.add_columns(names, effects[nodes == self.row].sum(axis=0))
+        of_others = effects[nodes != self.row].sum(axis=0)
+        places = np.argsort(-np.abs(of_others))[:MOST_SOURCES]
+        around = (replace(names[place], summary="mean", over="surroundings") for place in places)
+        self.add_columns(around, of_others[places])
+
     def share_out(self, nodes: np.ndarray, weights: np.ndarray, effect: float) -> None:
         """Split an effect among nodes in proportion to weights of 0 or more."""
         if (total := weights.sum()) > 0:
@@ -107,10 +116,4 @@ def add_gradient_times_input(
     """Attribute each case to the (nodes, f) features of the nodes that reach it."""
     for case, nodes, weights in strongest_sources(influence, cases, features.shape[0]):
         inputs = features[nodes].toarray() if sparse.issparse(features) else features[nodes]
-        effects = weight * gradient(inputs, weights, case.direction) * inputs
-        case.add_nodes(nodes, effects.sum(axis=1))
-        case.add_columns(names, effects[nodes == case.row].sum(axis=0))
-        of_others = effects[nodes != case.row].sum(axis=0)
-        places = np.argsort(-np.abs(of_others))[:MOST_SOURCES]
-        around = (replace(names[place], summary="mean", over="surroundings") for place in places)
-        case.add_columns(around, of_others[places])
+        case.add_cells(nodes, names, weight * gradient(inputs, weights, case.direction) * inputs)

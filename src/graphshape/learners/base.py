@@ -31,6 +31,8 @@ class TrainingSet:
         may_pool: whether `validation` was merely set aside from `train`, and may rejoin it.
         weights: how much each of the `n_rows` rows counts, or `None` if all count alike.
         groups: by position, values that keep rows together if the training set is split further.
+        effort: how much to try: "quick", "normal" or "best".
+        deadline: when to stop with the best so far, as `time.time` counts.
     """
 
     train: pd.Series
@@ -44,6 +46,8 @@ class TrainingSet:
     may_pool: bool = False
     weights: np.ndarray | None = None
     groups: pd.Series | None = None
+    effort: str = "normal"
+    deadline: float = np.inf
 
     @property
     def rows(self) -> np.ndarray:
@@ -155,6 +159,10 @@ class Learner(Predictor, Protocol):
     ) -> None:
         """Add to each case `weight` times the effect of each column and node on its logits."""
         return None
+
+    def embed(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
+        """Return a learned vector for each row: a network's last hidden layer, or else logits."""
+        return centred_logits(self.predict_proba(store, np.arange(len(known)), known))
 
     def fitted_families(self) -> list[FittedFamily]:
         """Return the families that give values and words to the columns that it attributes to."""

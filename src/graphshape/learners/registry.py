@@ -7,6 +7,7 @@ from graphshape.learners.collective import CollectiveLogistic
 from graphshape.learners.earlier_labels import TreesWithEarlierLabels
 from graphshape.learners.label_spreading import LabelSpreading
 from graphshape.learners.logistic import Logistic
+from graphshape.learners.neighbours_predictions import NeighboursPredictions
 from graphshape.learners.propagation import AttributeNetwork, Propagation
 from graphshape.learners.prototypes import Prototypes
 from graphshape.learners.sa_gcn import SAGCNLearner
@@ -14,7 +15,7 @@ from graphshape.learners.self_training import SelfTraining
 from graphshape.learners.spectral_position import SpectralPosition
 from graphshape.learners.transfer_trees import TransferTrees
 from graphshape.learners.trees import AttributeForest, RandomisedTrees, Trees, TreesWithLabels
-from graphshape.learners.tri_gnn import TRIGNNLearner
+from graphshape.learners.tri_gnn import TRIGNNLearner, TRIGNNWithLabels
 from graphshape.learners.wl_kernel import WLKernelSVM
 from graphshape.runtime.errors import InputError, quoted
 
@@ -35,10 +36,12 @@ LEARNERS: dict[str, Learner] = {
         Propagation("propagation with likeness", Rewiring()),
         Propagation("propagation on sifted edges", Rewiring(sifting=5)),
         SelfTraining(),
+        NeighboursPredictions(),
         Prototypes(),
         LabelSpreading(),
         SpectralPosition(),
         TRIGNNLearner(),
+        TRIGNNWithLabels(),
         WLKernelSVM("Weisfeiler-Lehman, 2 rounds", rounds=2),
         WLKernelSVM("Weisfeiler-Lehman, 5 rounds", rounds=5),
         SAGCNLearner("SA-GCN"),

@@ -4,6 +4,7 @@ After "Weighted Graph Classification by Self-Aligned Graph Convolutional Network
 Self-Generated Structural Features".
 """
 
+import math
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
@@ -22,7 +23,8 @@ from graphshape.features.flows import Flows, FlowState, edge_encoder
 from graphshape.features.registry import FittedFamily
 from graphshape.learners.attribution import Attribution, rows_of
 from graphshape.learners.base import MOST_LABELS_FOR_NETWORKS, Learner, TrainingSet
-from graphshape.runtime.errors import check_between, check_count
+from graphshape.runtime.effort import EFFORTS
+from graphshape.runtime.errors import check_between, check_choice, check_count
 from graphshape.runtime.state import FIT_ONLY, State
 from graphshape.structure.alignment import CHANNELS
 
@@ -48,6 +50,9 @@ class SAGCNSettings:
     dimensions: int = 3
     signed: bool = False
     teleport: float = 0.15
+    times: bool = True
+    pooling: str = "plain"
+    alignment: str = "fixed"
     epsilon: float = 0.05
     alpha: float = 0.5
     hidden: int = 64
@@ -92,14 +97,16 @@ class SAGCNLearner(Learner):
             labels.set_axis(places[training.labelled.searchsorted(labels.index)])
             for labels in (training.train, training.validation)
         )
+        options = settings.pooling == "tri", settings.alignment == "learned"
+        epochs = math.ceil(EFFORTS[training.effort] * settings.epochs)
         rates = settings.learning_rate, settings.weight_decay
         self.network, self.inverse_temperature, self.epochs = train_field_network(
             Fields(part, self.layout, self.encoder),
             train,
             training.row_weights,
             validation,
-            (training.n_classes, settings.hidden, settings.dropout),
-            Schedule(settings.epochs, settings.patience, *rates, averaged_steps=AVERAGED_STEPS),
+            (training.n_classes, settings.hidden, settings.dropout, *options),
+            Schedule(epochs, settings.patience, *rates, 1, AVERAGED_STEPS, training.deadline),
             settings.batch_size,
             (settings.epsilon, settings.alpha) if settings.adversarial else None,
             training.seed,
@@ -128,10 +135,21 @@ class SAGCNLearner(Learner):
             Column("pattern", "layout" if name.startswith("spectral") else "fields")
             for name in aligned_fields(part, self.layout).member_channels
         ]
-        batch = Fields(part.on("cpu"), self.layout, self.encoder).batch(places)
-        effects = channel_effects(self.network, batch, np.array([c.direction for c in cases]))
+        fields, directions = (
+            Fields(part.on("cpu"), self.layout, self.encoder),
+            [c.direction for c in cases],
+        )
+        effects = channel_effects(self.network, fields, places, np.array(directions))
         for case, by_channel in zip(cases, effects[:, :-1], strict=True):
             case.add_columns(names, weight * self.inverse_temperature * by_channel)
+
+    def embed(self, store: FeatureStore, known: np.ndarray) -> np.ndarray:
+        from graphshape.nn.sa_training import Fields
+
+        blocks = (_affordable(store, rows) for rows in store.task.blocks(np.arange(len(known))))
+        return np.vstack(
+            [Fields(part, self.layout, self.encoder).embed(self.network, at) for part, at in blocks]
+        )
 
     def fitted_families(self) -> list[FittedFamily]:
         return [FittedFamily(Flows(), FlowState(self.layout.edge_encoder, with_roles=True))]
@@ -145,6 +163,8 @@ class SAGCNLearner(Learner):
             return SAGCNSettings(adversarial=self.key == "SA-GCN+", epochs=epochs, patience=5)
         for name in ("hidden", "epochs", "patience", "batch_size"):
             check_count(name, getattr(settings, name), 1)
+        check_choice("pooling", settings.pooling, ("plain", "tri"))
+        check_choice("alignment", settings.alignment, ("fixed", "learned"))
         for name in ("alpha", "dropout"):
             check_between(name, getattr(settings, name), 0, 1)
         for name in ("epsilon", "learning_rate", "weight_decay"):
@@ -158,7 +178,8 @@ class SAGCNLearner(Learner):
         settings = self._settings(store, training)
         spectral = settings.dimensions, settings.signed, settings.teleport
         sizes = settings.width, settings.field, list(settings.channels)
-        layout = FieldLayout(*sizes, *spectral, edge_encoder(store))
+        with_times = settings.times and store.task.graph.transfers.time is not None
+        layout = FieldLayout(*sizes, *spectral, edge_encoder(store), with_times)
         part, places = _affordable(store, training.labelled)
         return part, layout, fit_field_encoder(part, layout, places), places
 

@@ -16,11 +16,17 @@ def generator(device_type: str = "cpu") -> torch.Generator | None:
 
 def dropout(values: Tensor, rate: float) -> Tensor:
     """As torch's dropout, with `rate` rounded to 256ths, and several times faster on a CPU."""
+    if (drawn := survivors(values, rate)) is None:
+        return values
+    return values * drawn[0].to(values.dtype).mul_(drawn[1]).view(values.shape)
+
+
+def survivors(values: Tensor, rate: float) -> tuple[Tensor, float] | None:
+    """Return a byte per value that is 1 if it is kept, and their factor; `None` if all are."""
     dropped = min(round(256 * rate), 255)
     if dropped == 0:
-        return values
+        return None
     words = torch.empty(values.numel() // 8 + 1, dtype=torch.int64, device=values.device)
     draws = words.random_(-(2**63), None, generator=generator(values.device.type))
     draws = draws.view(torch.uint8)[: values.numel()]
-    mask = (draws >= dropped).view(torch.uint8).to(values.dtype).mul_(256 / (256 - dropped))
-    return values * mask.view(values.shape)
+    return (draws >= dropped).view(torch.uint8), 256 / (256 - dropped)

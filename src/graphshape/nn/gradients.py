@@ -1,15 +1,27 @@
 """Gradients of trained networks' logits with respect to their inputs, on the CPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
+from scipy import sparse
 
-from graphshape.nn.sagcn import FieldBatch, FieldNetwork
+from graphshape.features import FeatureStore
+from graphshape.features.channels import channel_matrix
+from graphshape.features.node_inputs import TRIInputs
+from graphshape.nn.message_batches import label_marks
+from graphshape.nn.messages import MessageNetwork
+from graphshape.nn.sa_training import Fields
+from graphshape.nn.sagcn import FieldNetwork
 from graphshape.nn.saved import network_from
+from graphshape.nn.sparse import SparseMatrix
 from graphshape.nn.training import torch_settings
 from graphshape.nn.tri import TRINetwork
 from graphshape.runtime.state import State
+from graphshape.structure.sampling import receptive_field
+from graphshape.tasks.folds import UNKNOWN
+
+TRACED_NODES = 256  # of all that reach a row
 
 
 def node_gradient(
@@ -33,11 +45,39 @@ def node_gradient(
     return gradient
 
 
-def channel_effects(network: State, batch: FieldBatch, directions: np.ndarray) -> np.ndarray:
+def input_effects(
+    store: FeatureStore,
+    inputs: TRIInputs,
+    state: State,
+    known: np.ndarray,
+    targets: list[tuple[int, np.ndarray]],
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Yield a message network's gradient times input, for each row and (classes,) direction.
+
+    That is the nodes that were traced, their features' effects, and their labels'.
+    """
+    features = inputs.encoder.transform(store, inputs.choice.structure)
+    channels = channel_matrix(store, inputs.channels, inputs.rule)
+    with torch_settings("cpu", 0):
+        network = network_from(MessageNetwork, state)
+    for row, direction in targets:
+        nodes, steps = receptive_field(channels, np.array([row]), len(network.layers), TRACED_NODES)
+        x = features[nodes].toarray() if sparse.issparse(features) else features[nodes]
+        with torch_settings("cpu", 0):
+            marks = label_marks(network, np.where(nodes == row, UNKNOWN, known[nodes]))
+            given = [part.requires_grad_() for part in (torch.from_numpy(x), marks)]
+            logit = network(*given, list(map(SparseMatrix, steps)))[0] @ marks.new_tensor(direction)
+            slopes = torch.autograd.grad(logit, given, materialize_grads=True)
+        yield nodes, slopes[0].numpy() * x, (slopes[1] * marks.detach()).sum(1).numpy()
+
+
+def channel_effects(
+    network: State, fields: Fields, graphs: np.ndarray, directions: np.ndarray
+) -> np.ndarray:
     """Return (graphs, channels) gradient times input, along each graph's (classes,) direction."""
-    with torch_settings("cpu", len(batch.values)):
-        batch = FieldBatch(*(part.clone() for part in batch))
-        values = batch.values.requires_grad_()
-        logits = network_from(FieldNetwork, network)(batch)
+    with torch_settings("cpu", len(fields.values)):
+        module = network_from(FieldNetwork, network)
+        batch = fields.batch(graphs, module.by_shape)
+        values, logits = batch.values.requires_grad_(), module(batch)
         (gradient,) = torch.autograd.grad(logits, values, torch.tensor(directions).to(logits))
         return np.add.reduceat((gradient * values).detach().sum(1).numpy(), batch.firsts.numpy())

@@ -1,13 +1,34 @@
-"""The sum and the maximum of each graph's rows."""
+"""Pooling each graph's rows into one."""
 
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from graphshape.nn.sparse import suits_kernel
 from graphshape.runtime.compiled import inner_kernel
+
+
+class TRIPooling(nn.Module):
+    """Merges each graph's nodes of equal shape, then takes the mean and maximum over its shapes.
+
+    So a shape counts once, however many nodes have it. `shapes` are as in `Diagrams.shapes`, and
+    `batch` has each node's graph, as in PyTorch Geometric. Maps (n, k) to (graphs, 2 k).
+
+    >>> TRIPooling()(torch.tensor([[1.0], [3], [8]]), torch.tensor([7, 7, 0])).tolist()
+    [[5.0, 8.0]]
+    """
+
+    def reset_parameters(self) -> None:
+        """It has none."""
+
+    def forward(self, x: Tensor, shapes: Tensor, batch: Tensor | None = None) -> Tensor:
+        keys = shapes.long() if batch is None else batch << 32 | shapes
+        merged, places, sizes = keys.unique(return_inverse=True, return_counts=True)
+        means = x.new_zeros(len(merged), x.shape[1]).index_add(0, places, x) / sizes[:, None]
+        total, largest = sums_and_maxima(means, counts := (merged >> 32).bincount())
+        return torch.cat([total / counts[:, None], largest], 1)
 
 
 def sums_and_maxima(h: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from graphshape.nn.sparse import SparseMatrix
 from graphshape.structure.products import scaled
-from graphshape.structure.weights import log_scaled
+from graphshape.structure.weights import inverse_softmax, log_scaled, log_scaled_by_component
 from graphshape.topology import TIMR
 
 
@@ -26,6 +26,8 @@ class GeneralisedLaplacian(nn.Module):
         shape_weight: `None` gives each added edge weight 1, as in equation 3. A number g gives it
             g / sqrt(p_u p_v), where p counts a node's close nodes, so that however many they
             are, together they weigh about as much as g edges.
+        by_component: scale the weights within each connected component, so that a graph has the
+            same operator alone and in a batch. Otherwise they are scaled all together.
     """
 
     def __init__(
@@ -34,10 +36,12 @@ class GeneralisedLaplacian(nn.Module):
         sigma: float = 0.5,
         rho: float = 1.0,
         shape_weight: float | None = None,
+        by_component: bool = True,
     ) -> None:
         super().__init__()
         kept = sparse.csr_array(graph.kept if isinstance(graph, TIMR) else graph)
-        parts = log_scaled(kept.data) ** rho, kept.indices, kept.indptr
+        weights = log_scaled_by_component(kept) if by_component else log_scaled(kept.data)
+        parts = weights**rho, kept.indices, kept.indptr
         looped = sparse.csr_array(parts, kept.shape) + sparse.eye_array(kept.shape[0], format="csr")
         degrees, factors = np.zeros(kept.shape[0]), []
         if isinstance(graph, TIMR) and graph.close.nnz:
@@ -118,18 +122,3 @@ class STAN(nn.Module):
         for _ in range(self.iterations):
             x = self.update(self.factor * x.add(self.average(x), alpha=self.alpha))
         return x
-
-
-def inverse_softmax(distances: sparse.csr_array) -> sparse.csr_array:
-    """Each row's softmax of 1 / distance, over its stored entries."""
-    rows = np.repeat(np.arange(distances.shape[0]), np.diff(distances.indptr))
-    closeness = 1 / np.maximum(distances.data, 1e-300)
-    highest = np.zeros(distances.shape[0])
-    np.maximum.at(highest, rows, closeness)
-    weights = np.exp(closeness - highest[rows])
-    weights /= np.bincount(rows, weights)[rows]
-    matrix = sparse.csr_array(
-        (weights, distances.indices, distances.indptr), distances.shape, copy=True
-    )
-    matrix.eliminate_zeros()
-    return matrix

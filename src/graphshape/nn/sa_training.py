@@ -1,15 +1,23 @@
 """Training SA-GCN's network, and predicting with it."""
 
 from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from graphshape.features import FeatureStore
-from graphshape.features.fields import FieldEncoder, FieldLayout, aligned_fields, encoded_fields
+from graphshape.features.fields import (
+    FieldEncoder,
+    FieldLayout,
+    aligned_fields,
+    encoded_fields,
+    field_shapes,
+)
 from graphshape.nn.calibration import calibrate, probabilities
 from graphshape.nn.dropout import generator
 from graphshape.nn.sagcn import FieldBatch, FieldNetwork, adversarial_loss
@@ -30,21 +38,27 @@ class Fields:
             encoded_fields(store, layout, encoder),
             aligned_fields(store, layout).offsets,
         )
-        self.device = store.device
+        self.device, self.shapes = store.device, cache(partial(field_shapes, store, layout))
         with torch.inference_mode(False):
             self.values = torch.from_numpy(values).to(self.device)
             self.continuous = torch.tensor(encoder.continuous).to(self.values)
 
-    def batch(self, graphs: np.ndarray) -> FieldBatch:
-        offsets, rows = (
-            torch.as_tensor(part, device=self.device) for part in entries_of(self.offsets, graphs)
-        )
-        return FieldBatch(self.values.index_select(0, rows), offsets[:-1], offsets.diff())
+    def batch(self, graphs: np.ndarray, with_shapes: bool = False) -> FieldBatch:
+        offsets, rows = entries_of(self.offsets, graphs)
+        values = self.values.index_select(0, torch.as_tensor(rows, device=self.device))
+        return FieldBatch.of(values, offsets, self.shapes()[rows] if with_shapes else None)
 
-    def logits(self, network: nn.Module, graphs: np.ndarray) -> Tensor:
+    def logits(self, network: FieldNetwork, graphs: np.ndarray, is_hidden: bool = False) -> Tensor:
         parts = np.array_split(graphs, 1 + len(graphs) // GRAPHS_PER_PREDICTION)
+        apply = network.hidden if is_hidden else network
         with torch.no_grad():
-            return torch.cat([network(self.batch(part)) for part in parts])
+            return torch.cat([apply(self.batch(part, network.by_shape)) for part in parts])
+
+    def embed(self, network: State, graphs: np.ndarray) -> np.ndarray:
+        """Return the (graphs, hidden) inputs of the last layer."""
+        with torch_settings(self.device, len(self.values)):
+            module = network_from(FieldNetwork, network).to(self.device)
+            return self.logits(module, graphs, is_hidden=True).cpu().numpy()
 
     def predict(self, network: State, inverse_temperature: float, graphs: np.ndarray) -> np.ndarray:
         """Return the (graphs, classes) probabilities."""
@@ -58,7 +72,7 @@ def train_field_network(
     labels: pd.Series,
     weights: np.ndarray | None,
     validation: pd.Series,
-    sizes: tuple[int, int, float],
+    sizes: tuple[int, int, float, bool, bool],
     schedule: Schedule,
     batch_size: int,
     perturbation: tuple[float, float] | None,
@@ -69,7 +83,7 @@ def train_field_network(
     Args:
         labels, validation: class numbers, indexed by the graphs' positions in `fields`.
         weights: of the rows of `labels`, or `None`.
-        sizes: the `classes`, `hidden` and `dropout` of `FieldNetwork`.
+        sizes: the arguments of `FieldNetwork` from `classes` on.
         perturbation: the `epsilon` and `alpha` of `adversarial_loss`, or `None` for the plain loss.
     """
     rows, codes, n_batches = (
@@ -82,7 +96,7 @@ def train_field_network(
         for _ in range(-(-FEWEST_STEPS_PER_EPOCH // n_batches)):
             order = torch.randperm(len(rows), generator=generator()).numpy()
             for places in np.array_split(order, n_batches):
-                batch = fields.batch(rows[places])
+                batch = fields.batch(rows[places], network.by_shape)
                 truth = loss_targets(
                     codes[places],
                     None if weights is None else weights[places],
@@ -94,7 +108,7 @@ def train_field_network(
                 else:
                     yield adversarial_loss(network, batch, truth, fields.continuous, *perturbation)
 
-    def validate(module: nn.Module) -> tuple[float, Tensor]:
+    def validate(module: Any) -> tuple[float, Tensor]:
         truth = torch.tensor(validation.to_numpy(), device=fields.device)
         return calibrate(fields.logits(module, validation.index.to_numpy()), truth)
 

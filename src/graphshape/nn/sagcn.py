@@ -4,14 +4,20 @@ After "Weighted Graph Classification by Self-Aligned Graph Convolutional Network
 Self-Generated Structural Features".
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphshape.nn.dropout import dropout, generator
-from graphshape.nn.pooling import sums_and_maxima
+from graphshape.features.fields import FieldEncoder
+from graphshape.nn.dropout import dropout
+from graphshape.nn.linear import Linear
+from graphshape.nn.pooling import TRIPooling, sums_and_maxima
+from graphshape.structure.alignment import Alignment
+
+SHARPNESS, FAR = 4.0, 1e4  # of the soft sort; and how far behind padding lies
 
 
 class FieldBatch(NamedTuple):
@@ -20,16 +26,30 @@ class FieldBatch(NamedTuple):
     values: Tensor  # (fields, field, channels); the last channel is 1 for members, 0 for padding
     firsts: Tensor  # (graphs,) each graph's first field
     counts: Tensor  # (graphs,) how many fields it has
+    shapes: Tensor | None = None  # (fields,) equal where the first nodes' diagrams are
 
+    @classmethod
+    def of(cls, values: Tensor, offsets: np.ndarray, shapes: np.ndarray | None = None) -> Self:
+        """Return the batch of these fields, of which each graph's begin at its offset."""
+        starts = torch.as_tensor(offsets, device=values.device)
+        kinds = None if shapes is None else torch.as_tensor(shapes, device=values.device).long()
+        return cls(values, starts[:-1], starts.diff(), kinds)
 
-class _Linear(nn.Linear):
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs, dtype=torch.float32)
+    @classmethod
+    def from_alignment(cls, aligned: Alignment, encoder: FieldEncoder | None = None) -> Self:
+        """Return all graphs of `structure.align`'s result, scaled, as one batch.
 
-    def reset_parameters(self) -> None:
-        bound = self.in_features**-0.5
-        for parameter in (self.weight, self.bias):
-            nn.init.uniform_(parameter, -bound, bound, generator())
+        `FieldEncoder.fit` on the training graphs gives scales for other batches too. By default
+        they are fitted on these graphs.
+
+        >>> from graphshape import Graph, structure
+        >>> aligned = structure.align([Graph(np.eye(n, k=1)) for n in (3, 4)], field=2)
+        >>> batch = FieldBatch.from_alignment(aligned)
+        >>> tuple(FieldNetwork(*batch.values.shape[1:], classes=5)(batch).shape)
+        (2, 5)
+        """
+        encoder = encoder or FieldEncoder.fit(aligned)
+        return cls.of(torch.from_numpy(encoder(aligned)), aligned.offsets)
 
 
 class FieldNetwork(nn.Module):
@@ -37,27 +57,70 @@ class FieldNetwork(nn.Module):
 
     Pooling takes each graph's mean, maximum and first field, and the logarithm of its sum.
     Maps a `FieldBatch` to (graphs, classes) scores.
+
+    Args:
+        by_shape: also apply `TRIPooling`, for which the batch needs its `shapes`.
+        learns_order: put each field's members in the order of a `LearnedAlignment`.
     """
 
     def __init__(
-        self, field: int, channels: int, classes: int, hidden: int = 64, dropout: float = 0.3
+        self,
+        field: int,
+        channels: int,
+        classes: int,
+        hidden: int = 64,
+        dropout: float = 0.3,
+        by_shape: bool = False,
+        learns_order: bool = False,
     ) -> None:
         super().__init__()
-        self.arguments = [field, channels, classes, hidden, dropout]
+        self.arguments = [field, channels, classes, hidden, dropout, by_shape, learns_order]
         self.convolutions = nn.Sequential(
-            _Linear(field * channels, hidden), nn.ReLU(), _Linear(hidden, hidden), nn.ReLU()
+            Linear(field * channels, hidden), nn.ReLU(), Linear(hidden, hidden), nn.ReLU()
         )
-        self.head, self.output = _Linear(4 * hidden, hidden), _Linear(hidden, classes)
-        self.dropout = dropout
+        self.head = Linear((4 + 2 * by_shape) * hidden, hidden)
+        self.output, self.dropout, self.by_shape = Linear(hidden, classes), dropout, by_shape
+        self.alignment = LearnedAlignment(channels) if learns_order else nn.Identity()
+        self.shape_pooling = TRIPooling()
+
+    def reset_parameters(self) -> None:
+        for part in self.modules():
+            if isinstance(part, Linear):
+                part.reset_parameters()
 
     def forward(self, batch: FieldBatch) -> Tensor:
-        h = self.convolutions(batch.values.flatten(1))
+        return self.output(dropout(self.hidden(batch), self.dropout * self.training))
+
+    def hidden(self, batch: FieldBatch) -> Tensor:
+        """Return the (graphs, hidden) inputs of the last layer."""
+        h = self.convolutions(self.alignment(batch.values).flatten(1))
         total, largest = sums_and_maxima(h, batch.counts)
-        pooled = torch.cat(
-            [total / batch.counts[:, None], largest, h[batch.firsts], total.log1p()], 1
-        )
-        rate = self.dropout if self.training else 0.0
-        return self.output(dropout(self.head(dropout(pooled, rate)).relu(), rate))
+        pooled = [total / batch.counts[:, None], largest, h[batch.firsts], total.log1p()]
+        if self.by_shape:
+            graphs = torch.repeat_interleave(batch.counts)
+            pooled.append(self.shape_pooling(h, batch.shapes, graphs))
+        return self.head(dropout(torch.cat(pooled, 1), self.dropout * self.training)).relu()
+
+
+class LearnedAlignment(nn.Module):
+    """Sorts each field's members, after its first, by a learned score of their channels.
+
+    The sort is SoftSort (Prillo and Eisenschlos, 2020), so gradients reach the score. A bonus for
+    each place makes it start near the fixed order. Padding stays last, and 0.
+    Maps (fields, field, channels) to the same shape.
+    """
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.score = Linear(channels, 1)
+
+    def forward(self, values: Tensor) -> Tensor:
+        members, is_member = values[:, 1:], values[:, 1:, -1].detach()
+        places = torch.arange(members.shape[1], device=values.device)
+        scores = SHARPNESS * (self.score(members)[..., 0] - places / 2) - FAR * (1 - is_member)
+        ranked = scores.sort(1, descending=True).values
+        order = (-(ranked[..., None] - scores[:, None]).abs()).softmax(2)
+        return torch.cat([values[:, :1], order @ members], 1)
 
 
 def adversarial_loss(

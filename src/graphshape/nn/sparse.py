@@ -10,12 +10,13 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from graphshape.nn.dropout import dropout
+from graphshape.nn.dropout import survivors
 from graphshape.runtime.errors import InputError
 from graphshape.runtime.once import once
 from graphshape.structure import products
 
 Map = Callable[[Tensor], Tensor]
+Kept = tuple[Tensor, float] | None  # as `survivors` gives it
 
 
 class SparseMatrix(nn.Module):
@@ -36,34 +37,32 @@ class SparseMatrix(nn.Module):
 
     def forward(self, x: Tensor, rate: float = 0.0) -> Tensor:
         """Return A x, with dropout at `rate` on the entries of A."""
-        return self._linear(_product, x, dropout(self.values, rate))
+        return self._linear(_product, x, survivors(self.values, rate))
 
     def series(self, x: Tensor, decay: float, steps: int) -> Tensor:
         """The sum of (decay A)^i x, for i from 0 to `steps`."""
-        return self._linear(partial(_series, decay=decay, steps=steps), x, self.values)
+        return self._linear(partial(_series, decay=decay, steps=steps), x)
 
     def to_scipy(self) -> sparse.csr_array:
         parts = self.values, self.columns, self.starts
         return sparse.csr_array(tuple(part.cpu().numpy() for part in parts), self.shape)
 
-    def _linear(self, apply: Callable[..., Tensor], x: Tensor, values: Tensor) -> Tensor:
+    def _linear(self, apply: Callable[..., Tensor], x: Tensor, kept: Kept = None) -> Tensor:
         if x.ndim != 2 or len(x) != self.shape[1]:
             raise InputError(f"Expected ({self.shape[1]}, k) values, not {tuple(x.shape)}.")
+        matrix = _thinned((self.starts, self.columns, self.values), kept)
+        if not (x.requires_grad and torch.is_grad_enabled()):
+            return apply(matrix, x)
+        key = self.values.device, self.values.dtype
+        *transposed, order = once(self._transposes, key, self._transpose)
 
         def backward(gradient: Tensor) -> Tensor:
-            starts, columns, order, entries = transposed
-            return apply(
-                (starts, columns, entries if is_whole else values.index_select(0, order)), gradient
-            )
+            return apply(_thinned(tuple(transposed), kept, order), gradient)
 
-        if not (x.requires_grad and torch.is_grad_enabled()):
-            return apply((self.starts, self.columns, values), x)
-        is_whole = values is self.values
-        transposed = once(self._transposes, (values.device, values.dtype), self._transpose)
-        return _Linear.apply(partial(apply, (self.starts, self.columns, values)), backward, x)
+        return _Linear.apply(partial(apply, matrix), backward, x)
 
     def _transpose(self) -> list[Tensor]:
-        """The transpose in CSR form: offsets, columns, positions in `values`, and values."""
+        """The transpose in CSR form: offsets, columns, values, and their places in `values`."""
         places = self.to_scipy()
         places.data = np.arange(places.nnz, dtype=np.int32)
         transposed = places.T.tocsr()
@@ -71,7 +70,7 @@ class SparseMatrix(nn.Module):
             torch.from_numpy(part).to(self.starts)
             for part in (transposed.indptr, transposed.indices, transposed.data)
         ]
-        return [*parts, self.values[parts[-1]]]
+        return [*parts[:2], self.values[parts[2]], parts[2]]
 
 
 class _Linear(torch.autograd.Function):
@@ -88,6 +87,21 @@ class _Linear(torch.autograd.Function):
 def suits_kernel(x: Tensor) -> bool:
     """Whether our numba kernels can take x: float32 on a CPU. All else goes through torch."""
     return x.is_cpu and x.dtype == torch.float32
+
+
+def _thinned(
+    matrix: tuple[Tensor, ...], kept: Kept, order: Tensor | None = None
+) -> tuple[Tensor, ...]:
+    """Apply dropout to a matrix whose entries are those of the mask, in this order."""
+    if kept is None:
+        return matrix
+    (starts, columns, values), (mask, factor) = matrix, kept
+    if not suits_kernel(values):
+        return starts, columns, values * factor * (mask if order is None else mask[order])
+    places = (columns[:0] if order is None else order).numpy()
+    return tuple(
+        map(torch.from_numpy, products.thinned(_rows(matrix), mask.numpy(), places, factor))
+    )
 
 
 def _product(matrix: tuple[Tensor, ...], x: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from time import time
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +31,7 @@ class Schedule:
     weight_decay: float
     check_every: int = 1
     averaged_steps: int = 1  # the weights validated and kept are a moving mean over this many steps
+    deadline: float = np.inf  # as `time.time` counts; the epoch that passes it is the last
 
     def unvalidated(self) -> Self:
         """With nothing to stop by, a fifth of the epochs is nearer to the usual best than all."""
@@ -89,13 +91,14 @@ def train(
             steps += 1
             for mean, current in pairs if averaged is not network else ():
                 mean.lerp_(current, 1 / min(1 + steps / 4, schedule.averaged_steps))
-        if epoch % schedule.check_every and epoch < schedule.epochs:
+        is_late = time() > schedule.deadline
+        if epoch % schedule.check_every and epoch < schedule.epochs and not is_late:
             continue
         with torch.no_grad():
             latest = validation_loss(averaged.eval())
         if latest is None or best_loss is None or latest < best_loss:
             best_loss, best_epoch, best_state = latest, epoch, copy.deepcopy(averaged.state_dict())
-        elif epoch - best_epoch >= schedule.patience:
+        if is_late or epoch - best_epoch >= max(schedule.patience, 1):
             break
     network.eval().load_state_dict(best_state)
     return best_epoch

@@ -4,9 +4,13 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from graphshape.nn.dropout import dropout, generator
+from graphshape.nn.gates import Gates
 from graphshape.nn.sparse import SparseMatrix
+
+INITIAL_SHARE, RESIDUAL_STEP = 0.1, 0.2
 
 
 class TRILayer(nn.Module):
@@ -21,11 +25,15 @@ class TRILayer(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, branches: int = 1, dropout: float = 0.0) -> None:
         super().__init__()
-        bound = (6 / (inputs + outputs)) ** 0.5
-        weight = torch.empty(inputs, branches, outputs, dtype=torch.float32)
-        self.weight = nn.Parameter(weight.uniform_(-bound, bound, generator=generator()))
-        self.bias = nn.Parameter(weight.new_zeros(branches, outputs))
+        self.weight = nn.Parameter(torch.empty(inputs, branches, outputs, dtype=torch.float32))
+        self.bias = nn.Parameter(self.weight.new_empty(branches, outputs))
         self.dropout = dropout
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        bound = (6 / (self.weight.shape[0] + self.weight.shape[2])) ** 0.5
+        nn.init.uniform_(self.weight, -bound, bound, generator(self.weight.device.type))
+        nn.init.zeros_(self.bias)
 
     def forward(
         self,
@@ -52,6 +60,9 @@ class BranchPooling(nn.Module):
         super().__init__()
         self.gate = nn.Parameter(torch.zeros((), dtype=torch.float32))
 
+    def reset_parameters(self) -> None:
+        nn.init.zeros_(self.gate)
+
     def forward(self, x: Tensor) -> Tensor:
         if x.shape[1] == 1:
             return x[:, 0]
@@ -63,6 +74,12 @@ class TRINetwork(nn.Module):
 
     STAN acts in the first layer. The series acts in every layer, as in the paper, or else only
     on the pooled class scores.
+
+    Args:
+        residual: give each layer between the first and the last a residual connection, one to the
+            first layer's output, and normalisation.
+        channels: how many gated channels `forward` is given. A node's scores move towards
+            each channel's mean of them, as far as the node's gate is open.
     """
 
     def __init__(
@@ -75,28 +92,56 @@ class TRINetwork(nn.Module):
         dropout: float = 0.5,
         input_dropout: float = 0.5,
         every_layer: bool = True,
+        residual: bool = True,
+        channels: int = 0,
     ) -> None:
         super().__init__()
         self.arguments: list[float] = [inputs, classes, hidden, layers, branches]
-        self.arguments += [dropout, input_dropout, every_layer]
-        sizes = pairwise([inputs, *[hidden] * (layers - 1), classes])
+        self.arguments += [dropout, input_dropout, every_layer, residual, channels]
+        sizes = [inputs, *[hidden] * (layers - 1), classes]
         self.layers = nn.ModuleList(
             TRILayer(*size, branches, dropout if depth else input_dropout)
-            for depth, size in enumerate(sizes)
+            for depth, size in enumerate(pairwise(sizes))
         )
         self.pooling = BranchPooling()
-        self.every_layer = every_layer
+        self.gates = Gates(branches * sizes[1], channels, channels) if channels else None
+        self.every_layer, self.residual = every_layer, residual
+
+    def reset_parameters(self) -> None:
+        for part in self.modules():
+            if isinstance(part, TRILayer | BranchPooling | Gates):
+                part.reset_parameters()
 
     def forward(
         self,
         x: Tensor | SparseMatrix,
         series: nn.Module | None = None,
         stan: nn.Module | None = None,
+        channels: SparseMatrix | None = None,
     ) -> Tensor:
-        inner = series if self.every_layer else None
-        first, *rest = self.layers
-        h = first(x, inner, stan)
-        for layer in rest:
-            h = layer(h.relu(), inner)
-        scores = self.pooling(h)
+        h, inner = self.hidden(x, series, stan), series if self.every_layer else None
+        scores = self.pooling(self.layers[-1](h, inner) if len(self.layers) > 1 else h)
+        if self.gates is not None and channels is not None:
+            pulls = channels(scores).unflatten(0, (len(h), -1)) - scores[:, None]
+            scores = scores + (self.gates(h.flatten(1))[..., None] * pulls).sum(1)
         return scores if series is None or self.every_layer else series(scores)
+
+    def hidden(
+        self,
+        x: Tensor | SparseMatrix,
+        series: nn.Module | None = None,
+        stan: nn.Module | None = None,
+    ) -> Tensor:
+        """Return the (n, branches, hidden) input of the last layer; with one layer, its output."""
+        inner, between = series if self.every_layer else None, self.layers[1:-1]
+        h = self.layers[0](x, inner, stan)
+        initial, step = h, RESIDUAL_STEP / max(len(between), 1)
+        for layer in between:
+            if not self.residual:
+                h = layer(h.relu(), inner)
+                continue
+            # The change is given the state's own size again, which weight decay governs.
+            size = h.detach().square().mean(2, keepdim=True).sqrt()
+            change = size * layer(functional.layer_norm(h, h.shape[2:]).relu(), inner)
+            h = torch.lerp(h, initial, INITIAL_SHARE).add(change, alpha=step)
+        return h.relu() if len(self.layers) > 1 else h

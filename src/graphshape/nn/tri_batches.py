@@ -10,6 +10,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from graphshape.features import FeatureStore
+from graphshape.features.channels import Channels, channel_matrix
 from graphshape.features.node_inputs import NodeEncoder, TRIInputs, append_columns
 from graphshape.features.relations import ShapeRule, diagrams_by, neighbour_distances_by, rewired_by
 from graphshape.features.store import cached, cached_briefly
@@ -32,9 +33,10 @@ class Batch:
     series: nn.Module | None = None
     stan: nn.Module | None = None
     rows: Tensor | None = None
+    channels: SparseMatrix | None = None
 
     def all_logits(self, network: nn.Module) -> Tensor:
-        return network(self.features, self.series, self.stan)
+        return network(self.features, self.series, self.stan, self.channels)
 
     def pick(self, logits: Tensor) -> Tensor:
         return logits if self.rows is None else logits.index_select(0, self.rows)
@@ -43,7 +45,7 @@ class Batch:
 def batch_of(store: FeatureStore, inputs: TRIInputs, rows: np.ndarray, among: np.ndarray) -> Batch:
     """Return the batch of these nodes. Work is done once for all `among`, a sorted superset."""
     (stan, series), device = _operators(store, inputs), store.device
-    if stan is None and series is None:
+    if not (is_gated := bool(inputs.channels.names)) and stan is None and series is None:
         return Batch(as_input(node_features(store, inputs)[rows], device))
     if inputs.settings.propagate == "first":
         is_whole = len(among) == len(store.task.ids)
@@ -53,7 +55,8 @@ def batch_of(store: FeatureStore, inputs: TRIInputs, rows: np.ndarray, among: np
         features = as_input(node_features(store, inputs), device)
     else:
         features = _plain_input(store, inputs.encoder, inputs.choice.structure, device)
-    return Batch(features, series, stan, torch.tensor(rows, device=device))
+    gated = _channels(store, inputs.channels, inputs.rule, device) if is_gated else None
+    return Batch(features, series, stan, torch.tensor(rows, device=device), gated)
 
 
 def predict_nodes(
@@ -65,6 +68,19 @@ def predict_nodes(
         batch = batch_of(store, inputs, nodes, nodes)
         logits = batch.all_logits(network_from(TRINetwork, network).to(store.device))
         return probabilities(batch.pick(logits), factor)[places]
+
+
+def node_states(
+    store: FeatureStore, inputs: TRIInputs, network: State
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return all nodes' (n, k) inputs of the last layer, propagated, and their (n, c) gates."""
+    nodes = np.arange(len(store.task.ids))
+    with torch_settings(store.device, len(nodes)), torch.no_grad():
+        batch, module = batch_of(store, inputs, nodes, nodes), network_from(TRINetwork, network)
+        h = module.to(store.device).hidden(batch.features, batch.series, batch.stan).flatten(1)
+        gates = h[:, :0] if module.gates is None else module.gates(h)
+        h = h if batch.series is None or module.every_layer else batch.series(h)
+        return h.cpu().numpy(), gates.cpu().numpy()
 
 
 def node_features(store: FeatureStore, inputs: TRIInputs) -> Any:
@@ -115,7 +131,14 @@ def _laplacian(
     shape_weight: float | None = None,
 ) -> nn.Module:
     edges = store.task.graph.symmetrised if rule is None else rewired_by(store, rule, add, drop)
-    return GeneralisedLaplacian(edges, sigma, rho, shape_weight).to(device)
+    return GeneralisedLaplacian(edges, sigma, rho, shape_weight, by_component=False).to(device)
+
+
+@cached_briefly
+def _channels(
+    store: FeatureStore, channels: Channels, rule: ShapeRule, device: str
+) -> SparseMatrix:
+    return SparseMatrix(channel_matrix(store, channels, rule)).to(device)
 
 
 @cached

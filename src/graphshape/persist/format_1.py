@@ -149,6 +149,7 @@ def _networks(old: State, classes: np.ndarray, n_classes: int) -> list[State]:
             name: old[name] for name in ("width", "field", "dimensions", "signed", "teleport")
         }
         layout |= {"channels": list(old["channels"]), "edge_encoder": old["edge_encoder_"]}
+        layout["with_times"] = False
         key, parts = (
             "SA-GCN+" if old["adversarial"] else "SA-GCN",
             (old["networks_"], old["score_factors_"], old["choices_"]),
@@ -162,18 +163,21 @@ def _networks(old: State, classes: np.ndarray, n_classes: int) -> list[State]:
     encoder = {
         "persistence": describer["shape"],
         "period": NO_PERIOD,
+        "others": None,
         "directed": describer["directed"],
     }
     encoder |= {
         f"{name}s": describer[f"{name}_encoder"] for name in ("attribute", "edge", "flow", "shape")
     }
-    shared = {"encoder": encoder, "settings": old["spreading_"]}
+    channels: State = {"names": [], "add": None, "drop": None, "close_nodes": 0}
+    shared = {"encoder": encoder, "settings": old["spreading_"], "channels": channels}
     return [
         {
             "key": "TRI-GNN",
             "inputs": shared | {"rule": member["rule"], "choice": member["choice"]},
             "network": _all_classes(member["network"], classes, n_classes),
             "inverse_temperature": member["score_factor"],
+            "chosen": {},
         }
         for member in old["members_"]
     ]
@@ -190,7 +194,8 @@ def _all_classes(network: State, classes: np.ndarray, n_classes: int) -> State:
         widened = np.full((n_classes, *by_class.shape[1:]), filler, dtype=by_class.dtype)
         widened[classes] = by_class
         weights[name] = np.moveaxis(widened, 0, axis).copy()
-    return {"arguments": arguments, "weights": weights}
+    # A TRI network had no residual connections.
+    return {"arguments": arguments + [False] * (not is_field_network), "weights": weights}
 
 
 def _node_table(profile: State) -> State:

@@ -67,6 +67,34 @@ def series(matrix: Rows, x: np.ndarray, decay: float, steps: int) -> np.ndarray:
     return total[:, : x.shape[1]]
 
 
+def thinned(matrix: Rows, mask: np.ndarray, order: np.ndarray, factor: float) -> Rows:
+    """Return `factor` times the entries whose byte in `mask[order]`, or else in `mask`, is 1."""
+    kept = Rows(*map(np.empty_like, matrix))
+    _keep(*matrix, mask, order, np.float32(factor), *kept)
+    return Rows(kept.starts, kept.columns[: kept.starts[-1]], kept.values[: kept.starts[-1]])
+
+
+@inner_kernel
+def _keep(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    mask: np.ndarray,
+    order: np.ndarray,
+    factor: float,
+    new_starts: np.ndarray,
+    new_columns: np.ndarray,
+    new_values: np.ndarray,
+) -> None:
+    count = np.uint64(0)
+    new_starts[0] = 0
+    for row in range(len(starts) - 1):
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            new_columns[count], new_values[count] = columns[entry], factor * values[entry]
+            count += np.uint64(mask[np.uint64(order[entry]) if len(order) else entry])
+        new_starts[row + 1] = count
+
+
 def _widened(x: np.ndarray) -> np.ndarray:
     """Pad x with zero columns to a SIMD width in `WIDTHS`, or else to whole cache lines."""
     width = next((size for size in WIDTHS if size >= x.shape[1]), -(-x.shape[1] // LINE) * LINE)

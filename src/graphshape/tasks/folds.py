@@ -32,6 +32,7 @@ class FoldPlan:
         codes: each row's place among `classes`, or `UNKNOWN`.
         trainable: the labelled rows, without those that the user gave only to validate.
         weights: how much each row counts, or `None` if all count alike.
+        effort, deadline: how much to try, and until when, as `time.time` counts.
     """
 
     classes: np.ndarray
@@ -39,6 +40,8 @@ class FoldPlan:
     trainable: np.ndarray
     folds: list[Fold]
     weights: np.ndarray | None = None
+    effort: str = "normal"
+    deadline: float = np.inf
 
 
 def plan_folds(

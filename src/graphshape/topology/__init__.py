@@ -1,5 +1,6 @@
 """The shape of neighbourhoods: persistence diagrams, exact distances, search and rewiring."""
 
+from graphshape.topology.bottleneck import bottleneck
 from graphshape.topology.diagrams import Diagrams
 from graphshape.topology.distances import paired, pairwise, wasserstein
 from graphshape.topology.ego import ego_diagrams
@@ -12,6 +13,7 @@ __all__ = [
     "TIMR",
     "Diagrams",
     "betti_curves",
+    "bottleneck",
     "ego_diagrams",
     "nearest",
     "neighbourhoods",

@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from graphshape.graph import Graph
 from graphshape.graph.ids import Labels, is_by_id, locate_labels
-from graphshape.runtime.errors import InputError, check_choice
+from graphshape.graph.tables import as_floats, is_category
+from graphshape.runtime.errors import InputError, check_choice, quoted
 from graphshape.topology.attributes import AttributeMetric
 
 FILTRATIONS = ("degree", "global-degree", "attribute", "weight", "flow-share", "time")
@@ -36,8 +38,9 @@ def filtration_of(
     if isinstance(filtration, Filtration):
         return filtration
     if not isinstance(filtration, str):
-        return _ranked(BY_NODE, _node_values(graph, filtration))
-    check_choice("filtration", filtration, FILTRATIONS)
+        return _given(graph, filtration(graph) if callable(filtration) else filtration)
+    if filtration not in FILTRATIONS:
+        return _by_column(graph, filtration)
     matrix = graph.symmetrised
     degrees = np.diff(matrix.indptr)
     if filtration == "degree":
@@ -72,11 +75,67 @@ def _first_contacts(graph: Graph) -> np.ndarray:
     if transfers.time is None or not np.isfinite(transfers.time).any():
         raise InputError("The time filtration needs transfers with times. Name them with --time.")
     times = np.nan_to_num(transfers.time, nan=np.nanmax(transfers.time)) - np.nanmin(transfers.time)
-    source, target = graph.symmetrised.tocoo().coords
-    keys, firsts = source.astype(np.int64) << 32 | target, np.full(len(source), np.inf)
-    for ends in (transfers.source, transfers.target), (transfers.target, transfers.source):
-        np.minimum.at(firsts, keys.searchsorted(transfers.between(*ends).pair_keys()), times)
-    return 1 + firsts
+    return 1 + _least_by_edge(graph, transfers.source, transfers.target, times)
+
+
+def _least_by_edge(
+    graph: Graph, source: np.ndarray, target: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """Return, per entry of `graph.symmetrised`, the least value given either way; else `inf`."""
+    rows, columns = graph.symmetrised.tocoo().coords
+    keys = np.append(rows.astype(np.int64) << 32 | columns, np.iinfo(np.int64).max)
+    least = np.full(len(keys), np.inf)
+    for first, second in (source, target), (target, source):
+        places = keys.searchsorted(wanted := first.astype(np.int64) << 32 | second)
+        np.fmin.at(least, np.where(keys[places] == wanted, places, -1), values)
+    return least[:-1]
+
+
+def _by_column(graph: Graph, name: str) -> Filtration:
+    """Filter by a column of the nodes' or, if they have none of this name, of the edges'."""
+    transfers = graph.transfers
+    of_nodes, of_edges = (
+        table.rename(columns=str) if isinstance(table, pd.DataFrame) else pd.DataFrame()
+        for table in (graph.features, transfers.features)
+    )
+    check_choice("filtration", name, [*FILTRATIONS, *of_nodes, *of_edges])
+    if is_category(column := (of_nodes if name in of_nodes else of_edges)[name]):
+        raise InputError(f"A filtration needs numbers, and the column {quoted(name)} holds none.")
+    if name in of_nodes:
+        return _ranked(BY_NODE, _node_values(graph, as_floats(column)))
+    return _edge_values(graph, transfers.source, transfers.target, as_floats(column))
+
+
+def _given(graph: Graph, given: Any) -> Filtration:
+    """Filter by values, which are of the nodes unless they can only be of the edges."""
+    transfers = graph.transfers
+    if sparse.issparse(given) and given.shape == (graph.n_nodes,) * 2:
+        entries = sparse.coo_array(given)
+        return _edge_values(graph, entries.row, entries.col, entries.data)
+    is_keyed = isinstance(given, dict | pd.Series) and len(given)
+    key = next(iter(given.keys())) if is_keyed else None
+    if isinstance(key, tuple) and len(key) == 2 and key not in graph.ids:
+        pairs = pd.Series(given)
+        source, target = (graph.ids.get_indexer(pairs.index.get_level_values(k)) for k in (0, 1))
+        return _edge_values(graph, source, target, as_floats(pairs))
+    is_by_position = not is_keyed or isinstance(getattr(given, "index", None), pd.RangeIndex)
+    is_per_row = is_by_position and np.shape(given) == (len(transfers),)
+    if is_per_row and (
+        len(transfers) != graph.n_nodes or getattr(given, "name", None) in graph.edges
+    ):
+        return _edge_values(graph, transfers.source, transfers.target, np.asarray(given))
+    return _ranked(BY_NODE, _node_values(graph, given))
+
+
+def _edge_values(
+    graph: Graph, source: np.ndarray, target: np.ndarray, values: np.ndarray
+) -> Filtration:
+    least = _least_by_edge(graph, source, target, values.astype(np.float64))
+    if count := np.sum(~np.isfinite(least) | (least < 0)) // 2:
+        raise InputError(
+            f"A filtration needs a finite value of 0 or more for each edge; {count:,} have none."
+        )
+    return by_edge(least)
 
 
 def _ranked(kind: int, values: np.ndarray) -> Filtration:

@@ -10,6 +10,7 @@ from graphshape.io.output import check_writable, publish
 from graphshape.io.ownership import is_ours
 from graphshape.io.sources import Source, name_of, paths_in
 from graphshape.io.table import FilePath, about
+from graphshape.runtime.effort import check_effort
 from graphshape.runtime.errors import InputError, check_choice, check_prevalence
 from graphshape.runtime.parallel import thread_count
 from graphshape.runtime.progress import note, step
@@ -67,12 +68,15 @@ def _classify(
     wanted: str | None = None,
     prevalence: float | None = None,
     format: str = "csv",
+    effort: str = "normal",
+    time_limit: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     device: str = "cpu",
     **reading: Any,
 ) -> Result:
     check_method(job, method, text_model)
+    check_effort(effort, time_limit)
     check_prevalence(prevalence)
     thread_count(jobs)
     check_choice("--format", format, FORMATS[: 2 if job == "transfers" else None])
@@ -101,6 +105,7 @@ def _classify(
         job, method, adversarial, text_model, random_state=seed, n_jobs=jobs, device=device
     )
     model.set_params(prevalence=prevalence and {ranked_for: prevalence})
+    model.set_params(effort=effort, time_limit=time_limit)
     groups, given_at = (
         columns[o].reindex(data.labels.index) if o in columns else None for o in asked
     )

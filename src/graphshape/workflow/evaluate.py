@@ -9,6 +9,7 @@ from graphshape.io.output import check_writable, publish
 from graphshape.io.ownership import is_ours
 from graphshape.io.sources import name_of, paths_in
 from graphshape.io.table import FilePath, about
+from graphshape.runtime.effort import check_effort
 from graphshape.runtime.progress import step
 from graphshape.workflow.labelled import read_labelled
 from graphshape.workflow.methods import check_method, estimator_for
@@ -54,6 +55,8 @@ def evaluate_files(
     sweep: bool = False,
     robustness: bool = False,
     attacked: FilePath | None = None,
+    effort: str = "normal",
+    time_limit: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     device: str = "cpu",
@@ -64,6 +67,7 @@ def evaluate_files(
     Gives the evaluation, its verdict and the report's path. `reading` goes to the job's reader.
     """
     check_method(job, method, text_model)
+    check_effort(effort, time_limit)
     tables = edges, attacked, *(reading.get(name) for name in ("nodes", "labels", "rates"))
     check_writable(out, [*FILES, _report_name(out)], "evaluate", paths_in(*tables))
     asked = {"split-by": split_by, "group-by": group_by, "time-by": time_by, "per": per}
@@ -92,7 +96,9 @@ def evaluate_files(
     result = evaluate(
         store,
         splits=splits,
-        model=estimator_for(job, method, adversarial, text_model),
+        model=estimator_for(
+            job, method, adversarial, text_model, effort=effort, time_limit=time_limit
+        ),
         studies=[name for name, is_chosen in chosen.items() if is_chosen],
         attacked=tampered,
         per=columns.get("per"),
