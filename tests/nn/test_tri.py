@@ -122,7 +122,7 @@ def test_network_and_its_gradients(layers, branches, every_layer):
     size, (square, distances) = graph.n_nodes, stan_inputs(graph)
     series = nn.TruncatedSeries(nn.GeneralisedLaplacian(graph.symmetrised, 0.2), 0.6, 5)
     features = sparse.random_array((size, 6), density=0.5, rng=0)
-    network = nn.TRINetwork(6, 3, 5, layers, branches, every_layer=every_layer).eval()
+    network = nn.TRINetwork(6, 3, 5, layers, branches, 0.5, 0.5, every_layer, residual=False).eval()
     for parameter in network.parameters():
         parameter.data.normal_(0, 0.5)
 

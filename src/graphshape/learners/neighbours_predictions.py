@@ -4,18 +4,21 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+from scipy import stats
+from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
 from graphshape.features import FeatureStore
 from graphshape.features.columns import Column
 from graphshape.learners.attribution import Attribution, add_whole_effect, rows_of
-from graphshape.learners.base import Learner, TrainingSet, centred_logits
+from graphshape.learners.base import Learner, TrainingSet, centred_logits, one_hot
 from graphshape.learners.class_prior import ClassPrior
 from graphshape.learners.trees import MOST_CLASSES_AS_COLUMNS, Trees
 from graphshape.structure.products import means_over, product
 from graphshape.tasks.folds import UNKNOWN
 
 MOST_NODES, FEWEST_PAIRS, LEAST_ASSORTATIVITY = 200_000, 20, 0.2
+SIGNIFICANCE = 0.01
 
 
 @dataclass(eq=False, repr=False)
@@ -56,8 +59,14 @@ class NeighboursPredictions(Learner):
         counts = np.bincount(training.codes, minlength=training.n_classes) + 1
         self.trees, self.shares = trees, counts / counts.sum()
         pairs = _linked_pairs(store, training) + FEWEST_PAIRS * np.outer(self.shares, self.shares)
-        self.affinities = pairs * pairs.sum() / np.outer(*[pairs.sum(axis=0)] * 2)
-        return self
+        # Inference would split two classes that nothing tells apart at random, and be sure of it.
+        columns = trees.table.unpooled(store)
+        local = [place for place, column in enumerate(columns.names) if column.kind != "shape"]
+        alike = _indistinct(np.nan_to_num(columns.values[training.rows][:, local]), training)
+        count, groups = connected_components(alike)
+        pairs = (merge := np.eye(count)[groups]).T @ pairs @ merge
+        self.affinities = merge @ (pairs * pairs.sum() / np.outer(*[pairs.sum(0)] * 2)) @ merge.T
+        return self if count > 1 else ClassPrior().fit(store, training)
 
     def predict_proba(self, store: FeatureStore, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
         return softmax(np.log(self.shares) + self._from_neighbours(store, known)[rows], axis=1)
@@ -82,6 +91,17 @@ class NeighboursPredictions(Learner):
             sent = np.log(sent / np.average(sent, axis=0, weights=degrees + 1e-9))
             given = (given + counts * product(means, sent)) / 2
         return given
+
+
+def _indistinct(values: np.ndarray, training: TrainingSet) -> np.ndarray:
+    """Return (classes, classes) marks of the pairs whose means differ clearly in no column."""
+    marks = one_hot(training.codes, training.n_classes).astype(np.float64)
+    sizes = np.maximum(marks.sum(axis=0), 1)
+    means = marks.T @ values / sizes[:, None]
+    spreads = (values - means[training.codes]).std(axis=0) + 1e-6
+    gaps = (np.abs(means[:, None] - means) / spreads).max(axis=2, initial=0)
+    chances = 2 * stats.t.sf(gaps / np.sqrt(1 / sizes[:, None] + 1 / sizes), len(values) - 1)
+    return chances * values.shape[1] >= SIGNIFICANCE * bool(values.size)
 
 
 def _linked_pairs(store: FeatureStore, training: TrainingSet) -> np.ndarray:

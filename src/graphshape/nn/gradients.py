@@ -66,7 +66,8 @@ def input_effects(
         with torch_settings("cpu", 0):
             marks = label_marks(network, np.where(nodes == row, UNKNOWN, known[nodes]))
             given = [part.requires_grad_() for part in (torch.from_numpy(x), marks)]
-            logit = network(*given, list(map(SparseMatrix, steps)))[0] @ marks.new_tensor(direction)
+            logits = network(*given, list(map(SparseMatrix, steps)), linearised=True)
+            logit = logits[0] @ logits.new_tensor(direction)
             slopes = torch.autograd.grad(logit, given, materialize_grads=True)
         yield nodes, slopes[0].numpy() * x, (slopes[1] * marks.detach()).sum(1).numpy()
 

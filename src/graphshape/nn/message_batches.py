@@ -80,7 +80,7 @@ def node_outputs(
             for number, block in enumerate(h.split(ROWS_AT_ONCE)):
                 first = number * ROWS_AT_ONCE * count
                 means = SparseMatrix(matrix[first : first + len(block) * count]).to(device)(sent)
-                block.copy_(layer.update(block, normalised(block), means))
+                block.copy_(layer.update(block, z := normalised(block), means, layer.gates(z)))
         h = normalised(h)
         parts = probabilities(network.head(h), factor), h.cpu().numpy(), gates.cpu().numpy()
         return NodeOutputs(*(part[places] for part in parts))

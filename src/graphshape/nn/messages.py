@@ -11,7 +11,7 @@ from graphshape.nn.linear import Linear
 from graphshape.nn.sparse import SparseMatrix
 from graphshape.nn.tri import TRILayer
 
-NARROWEST_MESSAGE = 16
+NARROWEST_MESSAGE, LEAST_VARIANCE = 16, 1e-5
 
 
 class MessageLayer(nn.Module):
@@ -28,13 +28,14 @@ class MessageLayer(nn.Module):
         self.own, self.mix = Linear(width, width), Linear(channels * message, width)
         self.dropout = dropout
 
-    def forward(self, h: Tensor, channels: SparseMatrix) -> Tensor:
+    def forward(self, h: Tensor, channels: SparseMatrix, linearised: bool = False) -> Tensor:
         """(inputs, width) -> (outputs, width), along (outputs * c, inputs) weights."""
-        z, count = normalised(h), channels.shape[0] // len(self.gates.bias)
-        return self.update(h[:count], z[:count], channels(self.project(z)))
+        z, count = normalised(h, linearised), channels.shape[0] // len(self.gates.bias)
+        gates = self.gates(z[:count].detach() if linearised else z[:count])
+        return self.update(h[:count], z[:count], channels(self.project(z)), gates)
 
-    def update(self, h: Tensor, z: Tensor, means: Tensor) -> Tensor:
-        gated = means.unflatten(0, (len(h), -1)) * 2 * self.gates(z)[..., None]
+    def update(self, h: Tensor, z: Tensor, means: Tensor, gates: Tensor) -> Tensor:
+        gated = means.unflatten(0, (len(h), -1)) * (2 * gates[..., None])
         change = (self.own(z) + self.mix(gated.flatten(1))).relu()
         return h + dropout(change, self.dropout * self.training)
 
@@ -77,16 +78,22 @@ class MessageNetwork(nn.Module):
         self.head = Linear(width, classes)
 
     def forward(
-        self, x: Tensor | SparseMatrix, labels: Tensor, channels: Sequence[SparseMatrix]
+        self,
+        x: Tensor | SparseMatrix,
+        labels: Tensor,
+        channels: Sequence[SparseMatrix],
+        linearised: bool = False,
     ) -> Tensor:
         """Return the (rows, classes) logits, from the nodes and matrices of a `ReceptiveField`.
 
         `labels` are (nodes, classes) marks, with a row of zeros where the label is hidden.
+        `linearised` keeps gradients out of the gates and the scales of normalisation. Through
+        those, gradient times input would sum to about 0 (Ali et al., 2022).
         """
         h = self.start(x, labels)
         for layer, matrix in zip(self.layers, channels, strict=True):
-            h = layer(h, matrix)
-        return self.head(normalised(h))
+            h = layer(h, matrix, linearised)
+        return self.head(normalised(h, linearised))
 
     def start(self, x: Tensor | SparseMatrix, labels: Tensor) -> Tensor:
         """Return the nodes' (n, width) states before any message."""
@@ -94,6 +101,9 @@ class MessageNetwork(nn.Module):
         return h if self.labels is None else h + self.labels(labels)[:, 0]
 
 
-def normalised(h: Tensor) -> Tensor:
+def normalised(h: Tensor, linearised: bool = False) -> Tensor:
     """Layer normalisation. It is per node, so no node depends on the batch that it is in."""
-    return functional.layer_norm(h, h.shape[-1:])
+    if not linearised:
+        return functional.layer_norm(h, h.shape[-1:], eps=LEAST_VARIANCE)
+    variances = h.detach().var(-1, correction=0, keepdim=True)
+    return (h - h.mean(-1, keepdim=True)) * (variances + LEAST_VARIANCE).rsqrt()

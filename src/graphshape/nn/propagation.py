@@ -27,7 +27,8 @@ class GeneralisedLaplacian(nn.Module):
             g / sqrt(p_u p_v), where p counts a node's close nodes, so that however many they
             are, together they weigh about as much as g edges.
         by_component: scale the weights within each connected component, so that a graph has the
-            same operator alone and in a batch. Otherwise they are scaled all together.
+            same operator alone and in a batch. Otherwise they are scaled all together, as those
+            of a TIMR are, which is of one graph.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class GeneralisedLaplacian(nn.Module):
     ) -> None:
         super().__init__()
         kept = sparse.csr_array(graph.kept if isinstance(graph, TIMR) else graph)
+        by_component = by_component and not isinstance(graph, TIMR)
         weights = log_scaled_by_component(kept) if by_component else log_scaled(kept.data)
         parts = weights**rho, kept.indices, kept.indptr
         looped = sparse.csr_array(parts, kept.shape) + sparse.eye_array(kept.shape[0], format="csr")

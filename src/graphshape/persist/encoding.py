@@ -62,7 +62,8 @@ def encode(value: Any, arrays: Arrays) -> Any:
             return {"$array": name}
     raise InputError(
         f"{quoted(value)}, of the type {type(value).__name__}, cannot be saved without pickle. "
-        "Use text or numbers as ids, labels and column names, and plain values in a state."
+        "Use text or numbers as ids, labels and column names, and plain values in a state. "
+        "In place of a function, name a column."
     )
 
 

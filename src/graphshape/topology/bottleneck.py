@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from graphshape.runtime.compiled import inner_kernel
+from graphshape.runtime.compiled import kernel
 from graphshape.runtime.errors import InputError
 from graphshape.topology.diagrams import BIRTH, DEATH, Diagrams
 from graphshape.topology.transport import MOST_POINTS
@@ -30,7 +30,7 @@ def bottleneck(a: Any, b: Any) -> float:
     return float(_covering_radius(second, first, _covering_radius(first, second, radius)))
 
 
-@inner_kernel
+@kernel
 def _covering_radius(a: np.ndarray, b: np.ndarray, radius: float) -> float:
     """The least radius, from this one on, within which each of a has its own of b or the diagonal.
 
