@@ -121,6 +121,19 @@ def amazon_photo():
     return Problem(graph, labels, drawn_splits(labels, 0.025, 0.025))
 
 
+def amazon(name):
+    """Computers or Photo, with the 60/20/20 split of Luo et al., for every run."""
+    if name == "photo":
+        problem, parts = amazon_photo(), np.load(DATA / "shchur" / "amazon_photo_split.npz")
+        graph, labels, prefix = problem.data, problem.labels, ""
+    else:
+        parts, prefix = np.load(DATA / "shchur" / "amazon_computers.npz"), "split_"
+        graph = Graph(_stored_matrix(parts, "adj"), _stored_matrix(parts, "attr"), directed=False)
+        labels = pd.Series(parts["labels"])
+    split = Split(*(pd.Index(parts[prefix + part]) for part in ("train", "valid", "test")))
+    return Problem(graph, labels, [split] * RUNS)
+
+
 def twitch():
     folder = DATA / "musae"
     labels = pd.read_csv(folder / "ENGB_target.csv", index_col="new_id")["mature"].sort_index()

@@ -223,7 +223,7 @@ class TRIGNNLearner(Learner):
         if _has_many(training):
             return ["messages"]
         # Without words the series is cheap, since it is applied before training.
-        is_both = training.effort == "best" or (training.effort == "normal" and not has_words)
+        is_both = training.effort == "best" or (self._is_thorough(training) and not has_words)
         return ([series, "messages"] if has_words else ["messages", series])[: 1 + is_both]
 
     def _search(self, store: FeatureStore, training: TrainingSet, form: str) -> SettingsSearch:
@@ -287,14 +287,15 @@ class TRIGNNLearner(Learner):
     def _channels(self, store: FeatureStore, training: TrainingSet, form: str) -> Channels:
         settings = self._settings
         names = edge_channels(store.task.graph) if form == "messages" else []
-        if form == "first" or not self._tries_shape(training):
+        if form == "first" or not self._is_thorough(training):
             return Channels(names)
         add, drop = (getattr(settings, name) == "auto" for name in ("add", "drop"))
         has_stan = settings.alpha == "auto" and settings.stan_reads == "features"
         names += ["TIMR"] * (add or drop) + ["STAN"] * (has_stan and settings.iterations > 0)
         return Channels(names, Channels.add if add else None, Channels.drop if drop else None)
 
-    def _tries_shape(self, training: TrainingSet) -> bool:
+    def _is_thorough(self, training: TrainingSet) -> bool:
+        """Return whether to try what seldom pays: TIMR and STAN, and a second form or input."""
         return training.effort == "best" or (
             self.settings is not None and training.effort != "quick"
         )
@@ -313,11 +314,12 @@ class TRIGNNLearner(Learner):
             "drop": [None, Channels.drop],
             "alpha": [0.0, 0.3],
         }
+        is_thorough = self._is_thorough(training)
         # What has a gate needs no trial. Inputs that are propagated beforehand can have none.
         untried = [] if form == "first" else ["add", "drop"]
         untried += ["alpha"] * (form != "first" and settings.stan_reads == "features")
-        untried += ["structure"] * (not is_series and _has_many(training))
-        untried += ["add", "drop", "alpha"] * (not self._tries_shape(training))
+        untried += ["structure"] * (not is_series and (_has_many(training) or not is_thorough))
+        untried += ["add", "drop", "alpha"] * (not is_thorough)
         usual |= {name: usual[name][:1] for name in untried}
         candidates = {name: _as_list(getattr(settings, name), usual[name]) for name in usual}
         return candidates | ({"structure": [True]} if encoder is None else {})

@@ -42,9 +42,9 @@ def ego_diagrams(
         hops: the neighbourhood's radius.
         filtration: of nodes, where an edge enters with its later end: "degree" (inside the
             neighbourhood), "global-degree", or a value per node. Or of edges, where nodes enter at
-            0: "attribute", "weight", "flow-share", "time", or values by pair of ids, per row of
-            `graph.edges`, or in a sparse matrix; a pair with several enters at the least. Or the
-            name of a column of the nodes or edges, or a function from a graph to such values.
+            0: "attribute", "weight", "flow-share", "time", values by pair of ids, a sparse
+            matrix, or an array along `graph.edges`; a pair with several enters at the least. Or
+            the name of a column of the nodes or edges, or a function from a graph to such values.
         dimension: 0 for components, 1 for rings; higher ones need the `gudhi` extra.
         metric: for "attribute": "euclidean", "hamming", "jaccard", "hvdm", or "auto" to choose
             by the columns' types.

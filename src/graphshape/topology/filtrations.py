@@ -118,7 +118,8 @@ def _given(graph: Graph, given: Any) -> Filtration:
         pairs = pd.Series(given)
         source, target = (graph.ids.get_indexer(pairs.index.get_level_values(k)) for k in (0, 1))
         return _edge_values(graph, source, target, as_floats(pairs))
-    is_by_position = not is_keyed or isinstance(getattr(given, "index", None), pd.RangeIndex)
+    index = getattr(given, "index", None)
+    is_by_position = isinstance(given, np.ndarray) or isinstance(index, pd.RangeIndex)
     is_per_row = is_by_position and np.shape(given) == (len(transfers),)
     if is_per_row and (
         len(transfers) != graph.n_nodes or getattr(given, "name", None) in graph.edges
