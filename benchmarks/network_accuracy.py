@@ -28,10 +28,21 @@ NO_GATES = {"add": None, "drop": None, "alpha": 0}
 
 def with_share(graph, labels, share):
     splits = make_splits(labels, test_share=1 - share, repeats=data.RUNS)
-    pooled = [
-        replace(s, train=s.train.append(s.validation), validation=s.train[:0]) for s in splits
-    ]
-    return data.Problem(graph, labels, pooled)
+    return data.Problem(graph, labels, splits)
+
+
+def pooled_scores(problem, model, runs, metric):
+    """As `scores`, but the model gets the validation labels too, and cross-validates on all."""
+    bench, store, results = bench_of(problem, runs), store_of(problem.data), []
+    for training, test in zip(bench.trainings, bench.tests, strict=True):
+        labels = pd.concat([training.train, training.validation])
+        fitted = clone(model.estimator).set_params(random_state=training.seed, n_jobs=1)
+        fitted.set_params(prevalence="labels").fit(
+            store, labels.set_axis(store.task.ids[labels.index])
+        )
+        probabilities = training.all_classes(fitted.probabilities_, fitted.classes_)
+        results.append(bench.score(test, probabilities[test.index])[metric])
+    return results
 
 
 def demo():
