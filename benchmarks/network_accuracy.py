@@ -12,7 +12,8 @@ import data
 import numpy as np
 import pandas as pd
 from common import DATA, print_header, print_row, spread
-from scoring import scores
+from scoring import bench_of, scores, store_of
+from sklearn.base import clone
 from tuned_peers import lightgbm_without_shape, residual_gcn, residual_sage
 
 from graphshape import SAGCN, TRIGNN, Graph, GraphClassifier, GraphSet, NodeClassifier, read_graph

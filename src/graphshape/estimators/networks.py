@@ -19,11 +19,10 @@ from graphshape.learners import Learner
 from graphshape.learners.sa_gcn import SAGCNLearner, SAGCNSettings
 from graphshape.learners.tri_gnn import (
     TRIGNNLearner,
-    TRIGNNSettings,
     TRIGNNWithLabels,
     is_worth_reading,
-    needs_series,
 )
+from graphshape.learners.tri_settings import TRIGNNSettings, needs_series
 from graphshape.runtime.parallel import bounded
 from graphshape.runtime.progress import step
 from graphshape.runtime.torch_state import all_bounded

@@ -1,7 +1,7 @@
 """TRI-GNN (Chen, Coskunuzer and Gel, "Topological Relational Learning on Graphs", 2021)."""
 
 import math
-from dataclasses import KW_ONLY, asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -28,11 +28,16 @@ from graphshape.features.table import FeatureTable
 from graphshape.learners.attribution import Attribution, add_gradient_times_input
 from graphshape.learners.base import MOST_LABELS_FOR_NETWORKS, Learner, TrainingSet
 from graphshape.learners.nearby_labels import out_of_fold
+from graphshape.learners.tri_settings import (
+    TRIGNNSettings,
+    as_candidates,
+    check_settings,
+    needs_series,
+)
 from graphshape.runtime.effort import EFFORTS
-from graphshape.runtime.errors import InputError, check_between, check_choice, check_count, listed
 from graphshape.runtime.progress import note
 from graphshape.runtime.state import FIT_ONLY, State
-from graphshape.topology.attributes import METRICS, AttributeMetric
+from graphshape.topology.attributes import AttributeMetric
 from graphshape.topology.filtrations import FILTRATIONS, filtration_of
 
 if TYPE_CHECKING:
@@ -41,43 +46,6 @@ if TYPE_CHECKING:
 FEW_LABELS, MANY_LABELS = 200, 1000
 DECAY, NODES_PER_STEP, GATES_SAMPLED, LABEL_FOLDS = 1.5e-3, 16_384, 500, 5
 OWN_FAMILIES = ("attributes", "flows", "persistence")  # a `NodeEncoder` has its own form of these
-# The settings of the series, each with the values, beside its default, that do not call for one.
-SERIES: dict[str, tuple[Any, ...]] = {"add": (None,), "drop": (None,), "alpha": (0,)}
-SERIES |= dict.fromkeys(("mu", "sigma", "rho", "depth", "stan_reads"), ())
-
-
-@dataclass(eq=False, repr=False)
-class TRIGNNSettings:
-    """The hyperparameters, as `graphshape.TRIGNN` documents them."""
-
-    filtration: Any = "degree"
-    hops: Any = "auto"
-    _: KW_ONLY
-    max_size: Any = "auto"
-    dimension: int = 0
-    metric: str = "auto"
-    order: float = 1
-    structure: Any = "auto"
-    add: Any = "auto"
-    drop: Any = "auto"
-    shape_weight: Any = "auto"
-    alpha: Any = "auto"
-    iterations: int = 1
-    stan_reads: str = "features"
-    sigma: Any = "auto"
-    rho: float = 1.0
-    mu: Any = "auto"
-    depth: float = 11
-    propagate: str = "auto"
-    layers: int = 2
-    hidden: int = 32
-    branches: int = 2
-    dropout: float = 0.5
-    consistency: float = 1.0
-    epochs: int = 500
-    patience: int = 50
-    learning_rate: float = 0.01
-    weight_decay: Any = "auto"
 
 
 @dataclass(eq=False, repr=False)
@@ -100,7 +68,7 @@ class TRIGNNLearner(Learner):
         return store.task.graph.symmetrised.nnz > 0
 
     def prepare(self, store: FeatureStore, training: TrainingSet) -> None:
-        _check(self._settings)
+        check_settings(self._settings)
         if isinstance(name := self._settings.filtration, str) and name not in FILTRATIONS:
             filtration_of(store.task.graph, name)  # a wrong name is refused even if none is needed
         encoder = self._encoder(store, training, self._forms(store, training)[0])
@@ -321,7 +289,7 @@ class TRIGNNLearner(Learner):
         untried += ["structure"] * (not is_series and (_has_many(training) or not is_thorough))
         untried += ["add", "drop", "alpha"] * (not is_thorough)
         usual |= {name: usual[name][:1] for name in untried}
-        candidates = {name: _as_list(getattr(settings, name), usual[name]) for name in usual}
+        candidates = {name: as_candidates(getattr(settings, name), usual[name]) for name in usual}
         return candidates | ({"structure": [True]} if encoder is None else {})
 
 
@@ -342,35 +310,5 @@ def is_worth_reading(effort: str, n_labels: int) -> bool:
     return effort == "best" and n_labels >= MANY_LABELS
 
 
-def needs_series(settings: TRIGNNSettings) -> list[str]:
-    """Return the names of the settings whose values mean something only to the series."""
-    usual = TRIGNNSettings()
-    return [n for n, off in SERIES.items() if getattr(settings, n) not in (getattr(usual, n), *off)]
-
-
 def _has_many(training: TrainingSet) -> bool:
     return len(training.train) >= MANY_LABELS
-
-
-def _check(settings: TRIGNNSettings) -> None:
-    check_choice("stan_reads", settings.stan_reads, ("features", "diagrams"))
-    check_choice("metric", settings.metric, METRICS)
-    check_choice("propagate", settings.propagate, ("auto", "every", "first", "last", "messages"))
-    if settings.propagate == "messages" and (names := needs_series(settings)):
-        raise InputError(f"Message passing has no series. Leave out {listed(names)}.")
-    for name in ("layers", "hidden", "branches", "epochs", "patience"):
-        check_count(name, getattr(settings, name), 1)
-    for name in ("dimension", "iterations"):
-        check_count(name, getattr(settings, name), 0)
-    shares = ("add", "drop", "mu", "sigma", "dropout")
-    sizes = ("alpha", "rho", "depth", "consistency", "learning_rate", "weight_decay")
-    for name in (*shares, *sizes, "shape_weight"):
-        for value in _as_list(getattr(settings, name), []):
-            if value is not None or name not in ("add", "drop", "shape_weight"):
-                check_between(name, value, 0, 1 if name in shares else np.inf)
-
-
-def _as_list(setting: Any, usual: list[Any]) -> list[Any]:
-    if isinstance(setting, list | tuple):
-        return list(setting)
-    return usual if setting == "auto" else [setting]

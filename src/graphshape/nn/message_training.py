@@ -58,7 +58,7 @@ class MessageTraining:
         truth = loss_targets(known[rows], self.weights, network.head.out_features, self.device)
         whole = receptive_field(self.channels, np.append(rows, checked.index).astype(int), layers)
         batches: Iterator[tuple[np.ndarray, MessageBatch]]
-        if len(whole.nodes) <= self.most_nodes:
+        if is_whole := len(whole.nodes) <= self.most_nodes:
             everything, first = MessageBatch.of(self.features, whole, self.device), len(rows)
             batches = ((np.arange(len(rows)), everything) for _ in count())
         else:
@@ -86,7 +86,7 @@ class MessageTraining:
             if network.labels is not None:
                 # A label is either an input or a target, so that none can be copied.
                 is_shown = random.random(len(known)) < random.choice(SHOWN_SHARES)
-                is_shown[rows[places if not first else random.choice(places)]] = False
+                is_shown[rows[random.choice(places) if is_whole else places]] = False
                 shown, is_scored = np.where(is_shown, known, UNKNOWN), ~is_shown[rows[places]]
             logits = batch.logits(network, shown)[np.flatnonzero(is_scored)]
             yield functional.cross_entropy(logits, truth[places[is_scored]])
