@@ -24,6 +24,9 @@ from graphshape.features.registry import families_for
 
 PEERS = {"GCN": residual_gcn, "GraphSAGE": residual_sage, "LightGBM": lightgbm_without_shape}
 METRICS = {"minesweeper": "roc_auc", "amlgentex": "average_precision"}
+# Such a fit takes about ten minutes on one core.
+FEWER_RUNS = {("minesweeper", "at best"): 1, ("minesweeper", "The blend at best"): 1}
+FEWER_RUNS |= {("photo", "The blend at best"): 0}
 NO_GATES = {"add": None, "drop": None, "alpha": 0}
 
 
@@ -80,7 +83,13 @@ def table(loaders, methods, runs, score=scores):
     named = [name for name in loaders if name in sys.argv]
     for name in named or loaders:
         problem, metric = loaders[name](), METRICS.get(name, "accuracy")
-        cells = (spread(score(problem, method, runs, metric)) for method in methods.values())
+        cells = []
+        for title, method in methods.items():
+            count = FEWER_RUNS.get((name, title), runs)
+            results = score(problem, method, count, metric) if count else []
+            cells.append(
+                spread(results) if count > 1 else f"{100 * results[0]:.1f}" if count else ""
+            )
         print_row(name, runs, *cells)
 
 

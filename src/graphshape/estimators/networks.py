@@ -120,7 +120,7 @@ class TRIGNN(RunSettings, TRIGNNSettings, NetworkEstimator, NodeEstimator):
         weight_decay: "auto" falls as the labels grow in number.
         folds: without `validation`, this many networks each leave out a share of the labels.
         effort: "quick" leaves out the gated TIMR and STAN. "best" also tries deeper and wider
-            networks, and from 1,000 labels on passes known labels along with the messages.
+            networks, and from 1,000 labels on passing known labels along with the messages.
         time_limit: seconds after which `fit` stops training, and returns the best so far.
 
     Attributes:

@@ -78,21 +78,26 @@ class TRIGNNLearner(Learner):
     def fit(self, store: FeatureStore, training: TrainingSet) -> Self:
         from graphshape.nn.saved import network_state
 
-        best = None
-        for form in self._forms(store, training):
-            search = self._search(store, training, form)
+        trials = [(form, self.reads_labels) for form in self._forms(store, training)]
+        if self.reads_labels and self.settings is not None:  # alone, it has no sibling to beat
+            trials.insert(0, ("messages", False))
+        best = chosen = None
+        for form, reads_labels in trials:
+            search = replace(self._search(store, training, form), reads_labels=reads_labels)
             if best is None or search.may_go_on:
                 trial = search.run(*self._start(store, training, form))
-                best = trial if best is None or trial.beats(best, 0.5) else best
-        assert best is not None
+                if best is None or trial.beats(best, 0.5):
+                    best, chosen = trial, search
+        assert best is not None and chosen is not None
         # In a blend, the sibling that reads many labels is the one that is worth growing.
         is_second = self.settings is None and not self.reads_labels and _has_many(training)
         if training.effort == "best" and not is_second:
-            best = self._search(store, training, best.inputs.settings.propagate).grown(best)
+            best = chosen.grown(best)
         self.inputs, self.network = best.inputs, network_state(best.network)
         self.inverse_temperature, names = best.inverse_temperature, best.inputs.channels.names
         self.chosen = {"propagate": best.inputs.settings.propagate, "epochs": best.epochs}
         self.chosen |= {"layers": best.sizes.layers, "hidden": best.sizes.hidden}
+        self.chosen |= {"reads_labels": chosen.reads_labels}
         if names:
             rows = training.rows[:: 1 + len(training.rows) // GATES_SAMPLED]
             means = self.outputs(store, rows, training.known)[1].mean(axis=0, dtype=float)
