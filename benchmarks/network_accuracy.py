@@ -72,8 +72,8 @@ def timed_patterns():
         "graph": cells[0].str.startswith("BEGIN").cumsum(),
         "from": cells[1] + ":" + cells[2],
         "to": cells[3] + ":" + cells[4],
-        "amount": cells[7],
-        "time": cells[0],
+        "amount": cells[7].astype(float),
+        "time": pd.to_datetime(cells[0].where(cells[7].notna())),
     }
     return problem.on(GraphSet.from_edges(pd.DataFrame(edges).dropna(), "graph", problem.labels))
 
@@ -116,15 +116,17 @@ def ledgers():
 def shape():
     """The blend with a TRI-GNN that has gates, against one without them or persistence columns."""
     problems = {name: data.airports(name) for name in ("usa", "brazil")}
-    problems |= {"case118": data.grid("case118"), "demo": demo(), "amlgentex": amlgentex()}
+    problems |= {"case118": data.grid("case118"), "demo": demo()}
     plain = [family for family in families_for("nodes") if "persistence" not in family.key]
     learners = ["trees", "forest", "trees with nearby labels"]
     whole = NodeClassifier(learners=[*learners, TRIGNN()])
     without = NodeClassifier(learners=[*learners, TRIGNN(hops=0, **NO_GATES)], features=plain)
     print_header("Data", "Runs", "With", "Without", "Gain, and its standard error")
     for name, problem in problems.items():
-        runs, metric = (3 if name in ("demo", "amlgentex") else 10), METRICS.get(name, "accuracy")
-        both = [pooled_scores(problem, Model(model), runs, metric) for model in (whole, without)]
+        runs = 3 if name == "demo" else 10
+        both = [
+            pooled_scores(problem, Model(model), runs, "accuracy") for model in (whole, without)
+        ]
         gains = 100 * np.subtract(*both)
         gain = f"{gains.mean():+.1f} ± {gains.std(ddof=1) / runs**0.5:.1f}"
         print_row(name, runs, *map(spread, both), gain)
