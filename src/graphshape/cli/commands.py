@@ -94,7 +94,7 @@ def classify_graphs(**options: Any) -> None:
 
 
 @classify.command("transfers")
-@takes(*TRANSFERS, groups.formats, groups.alerts, groups.seed, *PLACE)
+@takes(*TRANSFERS, groups.effort, groups.formats, groups.alerts, groups.seed, *PLACE)
 def classify_transfers(**options: Any) -> None:
     """Label every transfer of a ledger, from the transfers before it."""
     with running(options):
@@ -209,7 +209,7 @@ def evaluate_graphs(**options: Any) -> None:
 
 
 @evaluate.command("transfers")
-@takes(*TRANSFERS, groups.splitting, groups.seed, *PLACE)
+@takes(*TRANSFERS, groups.effort, groups.splitting, groups.seed, *PLACE)
 def evaluate_transfers(**options: Any) -> None:
     """Score the model beside simpler methods, going forward in time."""
     _evaluate("transfers", options)
